@@ -1,0 +1,1 @@
+"""Brazilian identifiers and spellings: CNPJ, CPF, IBGE codes, money, dates and names."""

@@ -1,0 +1,65 @@
+"""The CPF of a natural person, and how it is masked as `***.456.789-**`."""
+
+import re
+
+from atlas_assets.brazil import cnpj
+
+_DIGITS = r"(?:\d{3}(?:\. ?| )\d{3}(?:\. ?| )\d{3}[./]|\d{3}(?:\. ?| )?\d{3}(?:\. ?| )?\d{3}(?: ?[-–] ?| )?)\d{2}"
+# Free of look-arounds, so that RE2 can pick out the few texts worth a closer look.
+CANDIDATE = rf"(?:^|\D){_DIGITS}(?:\D|$)"
+# Eleven digits with a decimal part are an amount in the tens of billions.
+_SPELLINGS = re.compile(rf"(?<!\d){_DIGITS}(?!\d|[.,]\d{{1,8}}(?![\d./-]))", re.ASCII)
+_PUNCTUATED = re.compile(r"\d{3}\.\d{3}\.\d{3}-\d{2}")
+_WORD_END = re.compile(r"[0-9A-Za-z]*")
+_DIGEST = re.compile(r"[0-9a-f]{32,}")
+
+
+def check_digits(base: str) -> str:
+    """The two digits that complete the first nine."""
+    for _ in range(2):
+        total = sum(int(digit) * (len(base) + 1 - place) for place, digit in enumerate(base))
+        base += str(total * 10 % 11 % 10)
+    return base[-2:]
+
+
+def is_valid(digits: str) -> bool:
+    shaped = len(digits) == 11 and digits.isascii() and digits.isdigit() and len(set(digits)) > 1
+    return shaped and check_digits(digits[:9]) == digits[9:]
+
+
+def mask(digits: str) -> str:
+    return f"***.{digits[3:6]}.{digits[6:9]}-**"
+
+
+def of_document(text: str, person: bool) -> str | None:
+    """The CPF in a field that holds a CPF or a CNPJ, or None when it holds none.
+
+    A field declared as a person's counts even with wrong check digits or lost leading zeros.
+    Publishers also pad a CPF to 14 digits and file it as a company.
+    """
+    number = cnpj.bare(text)
+    if not (number.isascii() and number.isdigit()):
+        return None
+    if len(number) <= 11:
+        return number.zfill(11) if person or is_valid(number) else None
+    if len(number) == 14 and number.startswith("000") and (person or not cnpj.is_valid(number)):
+        return number[3:] if person or is_valid(number[3:]) else None
+    return None
+
+
+def _masked(match: re.Match[str]) -> str:
+    found = match[0]
+    digits = re.sub(r"\D", "", found)
+    if not (is_valid(digits) or _PUNCTUATED.fullmatch(found)):
+        return found
+    before = _WORD_END.findall(match.string[max(0, match.start() - 64) : match.start()][::-1])[0][::-1]
+    word = before + found + _WORD_END.findall(match.string, match.end(), match.end() + 64)[0]
+    return found if _DIGEST.fullmatch(word) or cnpj.is_valid(word) else mask(digits)
+
+
+def mask_text(text: str) -> str:
+    """Masks eleven digits whose check digits fit, and anything punctuated exactly as a CPF.
+
+    Digits inside a hex digest or a CNPJ with letters are no CPF, and stay.
+    """
+    return _SPELLINGS.sub(_masked, text)

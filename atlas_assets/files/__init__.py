@@ -1,0 +1,1 @@
+"""Files as they arrive: archives, JSON, and tables as people save them."""

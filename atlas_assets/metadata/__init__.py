@@ -1,0 +1,1 @@
+"""What Atlas says about its tables, and the five rules that this metadata must meet."""
