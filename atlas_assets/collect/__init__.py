@@ -1,0 +1,1 @@
+"""Transport, pacing, snapshots and the run log: everything between a source and its stored bytes."""

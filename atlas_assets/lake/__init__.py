@@ -1,0 +1,1 @@
+"""Immutable files, and the catalog whose transactions make them exist."""

@@ -1,0 +1,68 @@
+"""Writes Parquet files into the store, and keeps their number in a partition bounded."""
+
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from atlas_assets.lake.lake import Lake
+from atlas_assets.lake.publications import File, Role
+from atlas_assets.lake.store import sha256
+
+MAX_SMALL_FILES = 12
+FULL_FILE_ROWS = 40_000
+_ROW_GROUP_BYTES = 8 << 20
+
+
+def write(lake: Lake, rows: pa.Table, role: Role = "rows", origin: str = "", snapshots: Iterable[int] = ()) -> File:
+    sink = pa.BufferOutputStream()
+    # Dictionaries and statistics cost more than they save on hashes and long text.
+    sample = rows.slice(0, 200)
+    repetitive = [
+        field.name
+        for field in rows.schema
+        if not pa.types.is_nested(field.type)
+        and not pa.types.is_null(field.type)
+        and pc.count_distinct(sample[field.name]).as_py() < 100
+    ]
+    pq.write_table(
+        rows.replace_schema_metadata(),
+        sink,
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=repetitive,
+        write_statistics=repetitive,
+        store_schema=False,
+        row_group_size=max(1, rows.num_rows * _ROW_GROUP_BYTES // max(1, rows.nbytes)),
+    )
+    data = memoryview(sink.getvalue())
+    years = pc.unique(rows["ano"]).drop_null().to_pylist() if "ano" in rows.column_names else []
+    file = File(sha256(data), role, rows.num_rows, len(data), origin, tuple(sorted(snapshots)), tuple(sorted(years)))
+    lake.store.put(file.area, file.sha256, data)
+    return file
+
+
+def read(lake: Lake, files: Iterable[File], columns: Sequence[str] | None = None) -> pa.Table:
+    tables = [pq.ParquetFile(path).read(columns) for path in lake.paths(files)]
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
+def split(rows: pa.Table, column: str) -> dict[str, pa.Table]:
+    """The rows of each value of `column`, without that column."""
+    rest = rows.drop_columns(column)
+    values = sorted(pc.unique(rows[column]).to_pylist())
+    return {value: rest.filter(pc.equal(rows[column], value)) for value in values}
+
+
+def compact(lake: Lake, files: Sequence[File]) -> list[File]:
+    """Merges the smaller half of the small files once there are too many, so each row is rewritten rarely."""
+    small = sorted((file for file in files if file.rows < FULL_FILE_ROWS), key=lambda file: file.rows)
+    if len(small) <= MAX_SMALL_FILES:
+        return list(files)
+    merged = small[: len(small) - MAX_SMALL_FILES // 2]
+    while sum(file.rows for file in merged) > 3 * FULL_FILE_ROWS:
+        merged.pop()
+    snapshots = {number for file in merged for number in file.snapshots}
+    whole = write(lake, read(lake, merged), merged[0].role, snapshots=snapshots)
+    return compact(lake, [*(file for file in files if file not in merged), whole])
