@@ -1,0 +1,1 @@
+"""Domain tables: their declarations, and how projections and derivations fill them."""

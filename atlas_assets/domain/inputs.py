@@ -1,0 +1,97 @@
+"""What a derivation computes from: views of the tables it reads, and what those tables cover."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from atlas_assets.collect.request import EVERYTHING
+from atlas_assets.lake.lake import Connection, Lake
+from atlas_assets.lake.publications import Publication
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+
+
+class Coverage:
+    """The complete readings of one kind of record."""
+
+    def __init__(self, readings: Iterable[tuple[str, date | None, date | None, datetime]]) -> None:
+        self._spans: dict[str, list[tuple[date, date, datetime]]] = defaultdict(list)
+        for ente, start, end, observed in readings:
+            self._spans[ente].append((start or date.min, end or date.max - timedelta(1), observed))
+
+    def _of(self, ente: str | None) -> list[tuple[date, date, datetime]]:
+        names = (EVERYTHING, f"{ente[:2]}{EVERYTHING}", ente) if ente else (EVERYTHING,)
+        return sorted(span for name in names for span in self._spans.get(name, ()))
+
+    def through(self, ente: str | None, start: date) -> date | None:
+        """The last day of the unbroken coverage that begins at `start`."""
+        reached = None
+        for first, last, _ in self._of(ente):
+            if last >= start and first <= (reached + timedelta(1) if reached else start):
+                reached = max(last, reached or last)
+        return reached
+
+    def complete(self, ente: str | None, start: date, end: date) -> bool:
+        return (self.through(ente, start) or date.min) >= end
+
+    def readings(self, ente: str | None = None, day: date | None = None) -> list[date]:
+        """The days on which it was read whole, in order. With `day`, only readings that cover it."""
+        return sorted({at.date() for first, last, at in self._of(ente) if not day or first <= day <= last})
+
+    def year(self, ente: str | None, year: int) -> str | None:
+        """`completo`, `em curso` (complete up to the day it was read), or None when part is missing."""
+        reached = self.through(ente, date(year, 1, 1))
+        if reached is None:
+            return None
+        if reached >= date(year, 12, 31):
+            return "completo"
+        return "em curso" if reached >= self.readings(ente)[-1] - timedelta(1) else None
+
+
+@dataclass
+class Inputs:
+    """`con` has a view for each table read. `settings` is what `Derivation.settings` returned."""
+
+    lake: Lake
+    con: Connection
+    publications: Sequence[Publication]
+    partitions: Sequence[str]
+    settings: Any = None
+    shared: dict[Any, Any] = field(default_factory=dict)
+
+    def arrow(self, sql: str, parameters: Any = None) -> "pa.Table":
+        return self.con.sql(sql, params=parameters).to_arrow_table()
+
+    def rows(self, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
+        cursor = self.con.execute(sql, parameters)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+    def of(self, table: str, source: str | None = None) -> list[Publication]:
+        return [p for p in self.publications if p.table == table and (source is None or source in p.sources)]
+
+    def once(self, table: str, what: Any, compute: Callable[[], T]) -> T:
+        """Shares a result about one table between the derivations of an asset."""
+        key = (table, what, tuple(self.partitions), tuple(p.id for p in self.of(table)))
+        if key not in self.shared:
+            self.shared[key] = compute()
+        result: T = self.shared[key]
+        return result
+
+    def coverage(self, table: str, kind: str, source: str | None = None) -> Coverage:
+        """It travels with the table's publications, so it never describes rows that were held back."""
+        if not (files := self.lake.scan_role(self.of(table, source), "coverage")):
+            return Coverage([])
+        sql = f"""SELECT ente_codigo, inicio, fim, observado_em FROM {files}
+            WHERE estado = 'completa' AND ente_codigo IS NOT NULL AND tipo = ?"""
+        return self.once(table, (kind, source), lambda: Coverage(self.con.execute(sql, [kind]).fetchall()))
+
+    def people(self, table: str) -> str:
+        """SQL for `evidence_uid, pessoa`: a keyed hash that tells people apart. It must never be output."""
+        files = self.lake.scan_role(self.of(table), "people")
+        return files or "(SELECT NULL::VARCHAR AS evidence_uid, NULL::VARCHAR AS pessoa WHERE false)"

@@ -1,0 +1,1 @@
+"""Snapshots become evidence: canonical payloads, URNs, versions and coverage."""

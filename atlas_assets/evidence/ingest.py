@@ -1,0 +1,216 @@
+"""Turns a source's waiting snapshots into new publications of its evidence."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
+
+from atlas_assets.collect.request import Claim
+from atlas_assets.evidence import coverage, outcome, versions
+from atlas_assets.evidence.extract import Extraction, Snapshot
+from atlas_assets.evidence.tables import EVIDENCES
+from atlas_assets.evidence.workers import extract_all
+from atlas_assets.lake import parquet, publications
+from atlas_assets.lake.dates import record_update
+from atlas_assets.lake.lake import Connection, Lake
+from atlas_assets.lake.publications import Drafts, File, Publication, Role
+from atlas_assets.lake.schema.collection import claims, snapshots
+from atlas_assets.metadata.model import UNDATED
+from atlas_assets.progress import progress
+from atlas_assets.sources.model import Source
+
+WAVE_BYTES = 96 << 20  # of records held in memory at once
+
+
+def dataset_of(source: Source) -> str:
+    return f"evidence_{source.identifier}"
+
+
+def is_waiting(lake: Lake, source: Source) -> bool:
+    pending = sa.select(snapshots.c.id).where(snapshots.c.fonte == source.slug, snapshots.c.estado == "pending")
+    claimed = sa.select(claims.c.id).where(claims.c.fonte == source.slug)
+    return any(lake.catalog.read(query.limit(1)) for query in (pending, claimed))
+
+
+def snapshot_of(row: Any) -> tuple[Snapshot, int]:
+    return Snapshot(row.id, row.sha256, row.nome, row.contexto, row.url is None), row.bytes
+
+
+class _ImportRefused(Exception):
+    """One file of an import is unreadable, so the work restarts without that import."""
+
+
+def ingest(lake: Lake, source: Source) -> Drafts:
+    """The caller holds the source's lease."""
+    while True:
+        pending = sa.select(snapshots).where(snapshots.c.fonte == source.slug, snapshots.c.estado == "pending")
+        rows = {row.id: row for row in lake.catalog.read(pending.order_by(snapshots.c.visto_em, snapshots.c.id))}
+        stated = lake.catalog.read(sa.select(claims).where(claims.c.fonte == source.slug).order_by(claims.c.id))
+        waiting = {row.id: msgspec.json.decode(row.corpo, type=Claim) for row in stated}
+        ready = {number: claim for number, claim in waiting.items() if rows.keys() >= set(claim.snapshots)}
+        if not rows and not ready:
+            return Drafts([])
+        try:
+            with lake.connect() as con:
+                return _Ingestion(lake, con, source, rows, ready).run()
+        except _ImportRefused:
+            continue
+
+
+class _Ingestion:
+    def __init__(
+        self, lake: Lake, con: Connection, source: Source, rows: dict[int, Any], ready: dict[int, Claim]
+    ) -> None:
+        self.lake, self.con, self.source, self.rows, self.claims = lake, con, source, rows, ready
+        self.base = {p.partition: p for p in publications.latest(lake.catalog, [dataset_of(source)])}
+        self.files: dict[str, list[File]] = defaultdict(list, {key: list(p.files) for key, p in self.base.items()})
+        self.ledger = coverage.Ledger(con, source)
+        self.extractions: dict[int, Extraction] = {}
+        self.covered: dict[str, str] = {}
+        self.new_versions: dict[int, int] = defaultdict(int)
+
+    def run(self) -> Drafts:
+        self._describe_snapshots()
+        with self.lake.scratch() as folder:
+            todo = [snapshot_of(row) for row in self.rows.values()]
+            extracted = extract_all(self.source, self.lake.store, self.lake.secret, folder, todo)
+            for wave in self._waves(progress(extracted, f"{self.source.slug}: reading", len(todo))):
+                self._add(wave)
+        self._add_rejects()
+        short = [(c.run_id, why) for c in self.claims.values() if (why := self.ledger.settle(c, self.extractions))]
+        for partition, rows in parquet.split(self.ledger.rows(), "particao").items():
+            whole, self.covered[partition] = coverage.merged(self.lake, self.con, self._of(partition, "coverage"), rows)
+            self._replace(partition, "coverage", whole)
+        detail = {
+            "desconhecidos": sorted({name for e in self.extractions.values() for name in e.unknown})[:50],
+            "rejeitados": sum(len(e.rejects) for e in self.extractions.values() if not e.error),
+            "abaixo_do_total": [why for _, why in short],
+        }
+        touched = [k for k, files in self.files.items() if k not in self.base or tuple(files) != self.base[k].files]
+        drafts = [self._draft(partition, detail) for partition in sorted(touched)]
+        if any(d.partition not in self.base or _records(d) != _records(self.base[d.partition]) for d in drafts):
+            changed = [self.rows[number] for number in self.new_versions] or self.rows.values()
+            seen = [row.visto_em for row in changed if row.parser_versao is None]
+            if seen or not self.rows:
+                record_update(self.lake.catalog, self.source.slug, max(seen, default=None))
+        result = outcome.Outcome(self.source, self.rows, self.extractions, self.new_versions, list(self.claims), short)
+        return Drafts(drafts, result.record)
+
+    def _describe_snapshots(self) -> None:
+        rows = self.rows.values()
+        described = {
+            "snapshot_id": pa.array([row.id for row in rows], pa.int64()),
+            "snapshot_sha256": pa.array([row.sha256 for row in rows], pa.string()),
+            "fonte_url": pa.array([row.url or self.source.homepage for row in rows], pa.string()),
+            "metodo_coleta": pa.array(["api" if row.url else "importacao" for row in rows], pa.string()),
+            "coletado_em": pa.array([row.coletado_em for row in rows], pa.timestamp("us")),
+            "visto_em": pa.array([row.visto_em for row in rows], pa.timestamp("us")),
+            "replay": pa.array([row.parser_versao is not None for row in rows], pa.bool_()),
+            "fonte": pa.array([self.source.slug] * len(rows), pa.string()),
+            "parser_versao": pa.array([self.source.parser_version] * len(rows), pa.int32()),
+        }
+        self.described = pa.table(described)
+
+    def _waves(self, extracted: Iterable[Extraction]) -> Iterator[pa.Table]:
+        batches: list[pa.RecordBatch] = []
+        size = 0
+        for extraction in extracted:
+            self.extractions[extraction.snapshot.id] = extraction
+            if extraction.error and extraction.snapshot.imported:
+                run_id = self.rows[extraction.snapshot.id].run_id
+                claimed = [number for number, claim in self.claims.items() if claim.run_id == run_id]
+                outcome.refuse_import(self.lake.catalog, run_id, claimed, extraction)
+                raise _ImportRefused
+            for batch in () if extraction.error else extraction.batches():
+                batches.append(batch)
+                if (size := size + batch.nbytes) >= WAVE_BYTES:
+                    yield pa.Table.from_batches(batches)
+                    batches, size = [], 0
+        if batches:
+            yield pa.Table.from_batches(batches)
+
+    def _add(self, wave: pa.Table) -> None:
+        origin = self.described.take(pc.index_in(wave["snapshot_id"], self.described["snapshot_id"]))
+        columns = {name: part[name] for part in (wave, origin) for name in part.column_names}
+        columns |= {"dia": wave["dia"].cast(pa.date32()), "linha": pa.arange(0, wave.num_rows)}
+        self.con.register("incoming", pa.table(columns).drop_columns("payload_canonico").combine_chunks())
+        self.ledger.note_incoming()
+        decided = versions.assign(self.lake, self.con, self.files, self.source.grain)
+        rows = pa.table(columns | {name: decided[name] for name in decided.column_names})
+        for partition in pc.unique(rows["particao"]).to_pylist():
+            here = pc.equal(rows["particao"], partition)
+            if (new := rows.filter(pc.and_(here, rows["nova"]))).num_rows:
+                counts = pc.value_counts(new["snapshot_id"]).to_pylist()
+                for count in counts:
+                    self.new_versions[count["values"]] += count["counts"]
+                numbers = [count["values"] for count in counts]
+                self.files[partition].append(parquet.write(self.lake, new.select(EVIDENCES.names), snapshots=numbers))
+                self._append(partition, "people", new.select(["evidence_uid", "pessoa"]).drop_null())
+            sightings = rows.select(versions.SIGHTING.split(", "))
+            self._append(partition, "seen", sightings.filter(pc.and_not(here, rows["nova"])))
+
+    def _add_rejects(self) -> None:
+        rows = [
+            {
+                "fonte": self.source.slug,
+                "snapshot_sha256": e.snapshot.sha256,
+                "localizador": where,
+                "motivo": why,
+            }
+            for e in self.extractions.values()
+            if not e.error
+            for where, why in e.rejects
+        ]
+        if rows:
+            stored = self._of(UNDATED, "rejects")
+            self.con.register("rejeitos", pa.Table.from_pylist(rows))
+            earlier = f" UNION FROM {self.lake.scan(stored)}" if stored else ""
+            self._replace(
+                UNDATED,
+                "rejects",
+                self.con.sql(f"SELECT DISTINCT * FROM rejeitos{earlier} ORDER BY ALL").to_arrow_table(),
+            )
+
+    def _of(self, partition: str, role: Role) -> list[File]:
+        return [file for file in self.files[partition] if file.role == role]
+
+    def _append(self, partition: str, role: Role, rows: pa.Table) -> None:
+        if rows.num_rows:
+            self.files[partition].append(parquet.write(self.lake, rows, role))
+
+    def _set(self, partition: str, role: Role, files: Sequence[File]) -> None:
+        self.files[partition] = [*(file for file in self.files[partition] if file.role != role), *files]
+
+    def _replace(self, partition: str, role: Role, rows: pa.Table) -> None:
+        self._set(partition, role, [parquet.write(self.lake, rows, role)] if rows.num_rows else [])
+
+    def _draft(self, partition: str, detail: dict[str, Any]) -> Publication:
+        base = self.base.get(partition)
+        if len(seen := self._of(partition, "seen")) > 2:
+            self._replace(partition, "seen", versions.latest_sightings(self.lake, self.con, seen))
+        for role in ("rows", "people"):
+            self._set(partition, role, parquet.compact(self.lake, self._of(partition, role)))
+        absent = 0
+        if self._of(partition, "rows"):
+            retired = versions.retired(self.lake, self.con, self.files[partition])
+            self._replace(partition, "retired", retired)
+            absent = retired.num_rows - retired["ausente_desde"].null_count
+        return Publication(
+            dataset=dataset_of(self.source),
+            table=EVIDENCES.name,
+            partition=partition,
+            files=tuple(sorted(self.files[partition], key=lambda file: file.role)),
+            sources=(self.source.slug,),
+            version=str(self.source.parser_version),
+            coverage=self.covered.get(partition, base.coverage if base else ""),
+            detail={**detail, "ausentes": absent},
+            parent=base.id if base else 0,
+        )
+
+
+def _records(publication: Publication) -> list[File]:
+    return publication.of("rows", "retired")

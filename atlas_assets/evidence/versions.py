@@ -1,0 +1,114 @@
+"""Which sightings of a record are new versions, and which version is current.
+
+Both are functions of the set of sightings, not of the order in which they arrived.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import pyarrow as pa
+
+from atlas_assets.evidence.canonical import UID_SQL
+from atlas_assets.lake.lake import Connection, Lake
+from atlas_assets.lake.publications import File
+from atlas_assets.lake.relations import literal
+from atlas_assets.metadata.model import Grain
+
+# The record's own update time, else the file's date, else collection time; on a tie, the newer parser.
+_RANK = "coalesce(atualizado, ''), visto_em, parser_versao, coletado_em, content_hash"
+SIGHTING = "urn, content_hash, atualizado, visto_em, parser_versao, coletado_em"
+
+
+def _stored(lake: Lake, files: Sequence[File]) -> str:
+    """The versions and later sightings in the files; a sighting has no `versao`."""
+    parts = [
+        f"SELECT {SIGHTING}, {version} AS versao, filename FROM {lake.scan(chosen, 'filename = true')}"
+        for role, version in (("rows", "versao"), ("seen", "NULL::INTEGER"))
+        if (chosen := [file for file in files if file.role == role])
+    ]
+    none = f"SELECT {SIGHTING}, NULL::INTEGER AS versao, '' AS filename FROM incoming WHERE false"
+    return " UNION ALL ".join([none, *parts])
+
+
+def assign(lake: Lake, con: Connection, stored: Mapping[str, Sequence[File]], grain: Grain) -> pa.Table:
+    """For each `linha` of the table `incoming`: its partition and, if it is a new version, `versao`.
+
+    A run of equal contents in a record's timeline is one version, so A, B, A is three. A record stays
+    in the partition where it was first stored.
+    """
+    files = [(partition, file) for partition, group in stored.items() for file in group]
+    places = ", ".join(f"({literal(lake.paths([file])[0])}, {literal(partition)})" for partition, file in files)
+    return con.sql(f"""
+        WITH timeline AS (
+            SELECT {SIGHTING}, versao, particao, NULL AS linha, NULL AS dia, false AS replay
+            FROM ({_stored(lake, [file for _, file in files])})
+            SEMI JOIN incoming USING (urn)
+            JOIN (VALUES {places or "('', '')"}) places (filename, particao) USING (filename)
+            UNION ALL
+            SELECT {SIGHTING}, NULL, NULL, linha, dia, replay FROM incoming
+        ), marked AS (
+            SELECT *, row_number() OVER w AS ordem, lag(content_hash) OVER w IS DISTINCT FROM content_hash AS muda,
+                lag(parser_versao) OVER w <> parser_versao
+                    AND lag(atualizado) OVER w IS NOT DISTINCT FROM atualizado AS outro_parser
+            FROM timeline WINDOW w AS (PARTITION BY urn ORDER BY {_RANK}, linha NULLS FIRST)
+        ), runs AS (
+            SELECT *, count(*) FILTER (muda) OVER (PARTITION BY urn ORDER BY ordem) AS trecho FROM marked
+        ), decided AS (
+            SELECT r.*, muda AND s.urn IS NULL AS nova
+            FROM runs r LEFT JOIN (SELECT DISTINCT urn, trecho FROM runs WHERE linha IS NULL) s USING (urn, trecho)
+        ), numbered AS (
+            SELECT linha, urn, content_hash, nova, replay OR outro_parser AS reprocessada,
+                coalesce(max(particao) OVER whole, first({grain.key_sql("dia")}) OVER whole) AS particao,
+                (coalesce(max(versao) OVER whole, 0)
+                    + count(*) FILTER (nova) OVER (PARTITION BY urn ORDER BY ordem))::INTEGER AS versao
+            FROM decided
+            WINDOW whole AS (PARTITION BY urn ORDER BY ordem ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+        )
+        SELECT linha, particao, nova, versao, CASE WHEN nova THEN {UID_SQL} END AS evidence_uid,
+            CASE WHEN reprocessada THEN 'reprocessamento' ELSE 'fonte' END AS causa
+        FROM numbered WHERE linha IS NOT NULL ORDER BY linha
+    """).to_arrow_table()
+
+
+def latest_sightings(lake: Lake, con: Connection, files: Sequence[File]) -> pa.Table:
+    return con.sql(f"""
+        SELECT {SIGHTING} FROM {lake.scan(files)}
+        QUALIFY row_number() OVER (PARTITION BY urn, content_hash ORDER BY ({_RANK}) DESC) = 1 ORDER BY ALL
+    """).to_arrow_table()
+
+
+def retired(lake: Lake, con: Connection, files: Sequence[File]) -> pa.Table:
+    """The versions of one partition that are not current, and since when a removed record is absent.
+
+    A record is absent from the first complete reading of its scope that came after its last sighting.
+    """
+    versions = lake.scan(file for file in files if file.role == "rows")
+    sightings = lake.scan(file for file in files if file.role in ("rows", "seen"))
+    coverage = [file for file in files if file.role == "coverage"]
+    proofs = f"SELECT * FROM {lake.scan(coverage)} WHERE estado = 'completa' AND escopo IS NOT NULL"
+    absent = "SELECT NULL AS chave, NULL::TIMESTAMP AS ausente_desde WHERE false"
+    if coverage and con.execute(f"{proofs} LIMIT 1").fetchall():
+        later = (
+            "p.tipo = r.tipo AND p.observado_em > r.visto AND (p.inicio IS NULL OR r.dia BETWEEN p.inicio AND p.fim)"
+        )
+        absent = f"""
+            WITH proofs AS ({proofs}), records AS (
+                SELECT evidence_uid, tipo, escopo, dia, visto FROM {versions}
+                JOIN (SELECT urn, max(visto_em) AS visto FROM {sightings} GROUP BY urn
+                      HAVING visto < (SELECT max(observado_em) FROM proofs)) USING (urn)
+                WHERE evidence_uid NOT IN (SELECT chave FROM superseded)
+            )
+            SELECT evidence_uid, min(observado_em) FROM (
+                SELECT evidence_uid, observado_em FROM records r JOIN proofs p ON p.escopo = r.escopo AND {later}
+                UNION ALL
+                SELECT evidence_uid, observado_em FROM records r JOIN proofs p ON p.escopo = '*' AND {later}
+            ) GROUP BY ALL"""
+    return con.sql(f"""
+        WITH revised AS (SELECT DISTINCT urn FROM {versions} WHERE versao > 1), newest AS (
+            SELECT urn, arg_max(content_hash, ({_RANK})) AS vigente FROM {sightings}
+            SEMI JOIN revised USING (urn) GROUP BY urn
+        ), superseded AS (
+            SELECT evidence_uid AS chave FROM {versions} JOIN newest USING (urn)
+            QUALIFY row_number() OVER (PARTITION BY urn ORDER BY (content_hash = vigente, {_RANK}) DESC) > 1
+        )
+        SELECT chave, NULL::TIMESTAMP AS ausente_desde FROM superseded UNION ALL ({absent}) ORDER BY ALL
+    """).to_arrow_table()
