@@ -1,0 +1,1 @@
+"""Checks, the release gate, and reading, verifying and citing what was released."""

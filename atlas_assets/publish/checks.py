@@ -1,0 +1,146 @@
+"""Every check that a publication must pass, run on its stored files before it is committed."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import msgspec
+
+from atlas_assets.brazil.cpf import mask_text
+from atlas_assets.evidence.tables import EVIDENCES
+from atlas_assets.lake import dates, parquet
+from atlas_assets.lake.lake import Connection, Lake
+from atlas_assets.lake.publications import File, Publication, Verdict
+from atlas_assets.lake.relations import rows_sql
+from atlas_assets.metadata.model import Table
+from atlas_assets.metadata.rules import METADATA_RULES, TableFacts
+from atlas_assets.publish.row_checks import HASHED, ROW_CHECKS, schema_of
+
+_BATCH_ROWS = 50_000
+SHRINK_SHARE, SHRINK_RECORDS = 0.2, 100  # both must be passed for a loss to count as sudden
+
+
+class Check(NamedTuple):
+    description: str
+    blocking: bool = True
+
+
+def checks_for(table: Table) -> dict[str, Check]:
+    """The checks that apply to a table. The release gate demands a verdict for each blocking one."""
+    checks = {name: Check(check.__doc__ or "") for name, check in ROW_CHECKS.items()}
+    if HASHED.keys().isdisjoint(table.names):
+        del checks["hashes"]
+    if table.key:
+        checks["unique_key"] = Check(f"No two rows share {', '.join(table.key)}.")
+    if table is EVIDENCES:
+        checks["no_sudden_shrink"] = Check(f"One reading does not remove over {SHRINK_SHARE:.0%} of the records.")
+        checks["publisher_total"] = Check("A complete reading has as many records as the publisher counts.", False)
+        checks["no_rejects"] = Check("Every record could be read.", False)
+        checks["known_fields"] = Check("The source used no field or code that Atlas does not know.", False)
+    elif _cited(table):
+        checks["references_resolve"] = Check("Every evidence uid cited is in the admitted evidence.")
+    return checks | {name: Check(rule.__doc__ or "") for name, rule in METADATA_RULES.items()}
+
+
+def _cited(table: Table) -> str | None:
+    return (
+        "unnest(evidence_uids)"
+        if "evidence_uids" in table.names
+        else "evidence_uid"
+        if "evidence_uid" in table.names
+        else None
+    )
+
+
+def _batches(files: Sequence[File]) -> Iterator[list[File]]:
+    batch: list[File] = []
+    for file in files:
+        if batch and sum(f.rows for f in batch) + file.rows > _BATCH_ROWS:
+            yield batch
+            batch = []
+        batch.append(file)
+    if batch:
+        yield batch
+
+
+def _row_problems(lake: Lake, table: Table, files: list[File]) -> dict[tuple[str, str], str]:
+    """By file and check. Small files are checked together, and apart only to place a failure."""
+    rows = parquet.read(lake, files)
+    found = {name: problem for name, check in ROW_CHECKS.items() if (problem := check(table, rows))}
+    if len(files) > 1 and found:
+        return {key: text for file in files for key, text in _row_problems(lake, table, [file]).items()}
+    return {(files[0].sha256, name): problem for name, problem in found.items()}
+
+
+def _dangling(
+    lake: Lake, con: Connection, table: Table, files: list[File], evidence: Sequence[Publication]
+) -> dict[tuple[str, str], str]:
+    known = lake.scan_role(evidence, "rows") or f"({EVIDENCES.empty()})"
+    rows = con.execute(f"""
+        SELECT parse_filename(filename, true), min(uid) FROM (
+            SELECT filename, {_cited(table)} AS uid FROM {lake.scan(files, "filename = true")}) cited
+        ANTI JOIN {known} e ON e.evidence_uid = cited.uid WHERE uid IS NOT NULL GROUP BY ALL""").fetchall()
+    return {(digest, "references_resolve"): f"{uid} is not in the admitted evidence" for digest, uid in rows}
+
+
+def _repeated_key(lake: Lake, con: Connection, table: Table, draft: Publication) -> str | None:
+    if not (rows := rows_sql(lake.scan, [draft])):
+        return None
+    key, shown = ", ".join(table.key), "true" if table.shows == "history" else "atual"
+    found = con.execute(f"SELECT {key} FROM ({rows}) WHERE {shown} GROUP BY ALL HAVING count(*) > 1 LIMIT 1").fetchall()
+    return f"{key} = {', '.join(map(str, found[0]))} appears twice" if found else None
+
+
+def _shrink(draft: Publication, good: Publication | None) -> str | None:
+    if good is None or draft.detail.get("aprovado_por"):
+        return None
+    before = good.rows - sum(file.rows for file in good.of("retired"))
+    lost = draft.detail["ausentes"] - good.detail["ausentes"]
+    if lost > max(SHRINK_RECORDS, SHRINK_SHARE * before):
+        return f"{lost:,} of {before:,} records vanished at once; if that is real, run `atlas approve {draft.dataset}`"
+    return None
+
+
+def checked(
+    lake: Lake, table: Table, drafts: Sequence[Publication], admitted: Sequence[Publication]
+) -> list[Publication]:
+    """The drafts with their verdicts. A file that passed as part of the last good publication is not read again."""
+    good = {(p.dataset, p.partition): p for p in admitted}
+    passed = {file.sha256 for d in drafts if (p := good.get((d.dataset, d.partition))) for file in p.files}
+    files = list({f.sha256: f for d in drafts for f in d.of("rows") if f.rows and f.sha256 not in passed}.values())
+    checks = checks_for(table)
+    by_file: dict[tuple[str, str], str] = {}
+    polls, updates = dates.last_polls(lake.catalog), dates.last_updates(lake.catalog)
+    results = []
+    with lake.connect() as con:
+        if files:
+            schema_of(table)  # imports pandera once, before the threads would race to
+            with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+                for found in pool.map(lambda batch: _row_problems(lake, table, batch), _batches(files)):
+                    by_file |= found
+            if "references_resolve" in checks:
+                sources = {slug for draft in drafts for slug in draft.sources}
+                evidence = [p for p in admitted if p.table == EVIDENCES.name and sources.intersection(p.sources)]
+                by_file |= _dangling(lake, con, table, files, evidence)
+        for draft in drafts:
+            before, mine = good.get((draft.dataset, draft.partition)), {file.sha256 for file in draft.files}
+            problems: dict[str, str | None] = {name: text for (digest, name), text in by_file.items() if digest in mine}
+            problems["schema"] = draft.detail.get("erro") or problems.get("schema")
+            if "unique_key" in checks and (not before or before.content != draft.content):
+                problems["unique_key"] = _repeated_key(lake, con, table, draft)
+            if table is EVIDENCES:
+                problems["no_sudden_shrink"] = _shrink(draft, before)
+                problems["publisher_total"] = "; ".join(draft.detail["abaixo_do_total"])
+                problems["known_fields"] = "; ".join(draft.detail["desconhecidos"])
+                problems["no_rejects"] = (
+                    f"{n} rejected: see atlas_rejects" if (n := draft.detail["rejeitados"]) else None
+                )
+            facts = TableFacts(table, updates.get(table.name), draft.sources, polls, updates)
+            problems |= {name: rule(facts) for name, rule in METADATA_RULES.items()}
+            verdicts = {
+                name: Verdict(not problems.get(name), check.blocking, mask_text(problems.get(name) or ""))
+                for name, check in checks.items()
+            }
+            results.append(msgspec.structs.replace(draft, verdicts=verdicts, checked=draft.files_digest))
+    return results

@@ -1,0 +1,77 @@
+"""Checks on a batch of a table's rows. Each returns what is wrong, or None."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from atlas_assets.evidence import masking
+from atlas_assets.metadata.model import Table
+
+HASHED = {"payload_canonico": "content_hash", "manifesto": "manifesto_hash"}
+
+
+@cache
+def schema_of(table: Table) -> Any:
+    """The table's pandera schema."""
+    import duckdb
+    import pandas as pd
+    import pandera.pandas as pandera
+
+    with duckdb.connect() as con:
+        types = con.sql(table.empty()).to_arrow_table().schema
+    columns = {}
+    for column in table.columns:
+        checks = [pandera.Check.isin(column.values)] if column.values else []
+        if pattern := column.pattern:
+            checks.append(pandera.Check(lambda values, p=pattern: values.str.fullmatch(p), name=f"matches {pattern}"))
+        wanted = pd.ArrowDtype(types.field(column.name).type)
+        checks.append(
+            pandera.Check(lambda values, t=wanted: values.dtype == t, name=f"is {column.type}", ignore_na=False)
+        )
+        columns[column.name] = pandera.Column(checks=checks, nullable=not column.required)
+    return pandera.DataFrameSchema(columns, name=table.name)
+
+
+def schema(table: Table, rows: pa.Table) -> str | None:
+    """The columns have their declared types, patterns and codes (pandera)."""
+    import pandas as pd
+    from pandera.errors import SchemaError
+
+    try:
+        schema_of(table).validate(rows.to_pandas(types_mapper=pd.ArrowDtype), inplace=True)
+    except SchemaError as error:
+        return " ".join(str(error).split())[:300]
+    return None
+
+
+def hashes(table: Table, rows: pa.Table) -> str | None:
+    """Each payload or manifest has the hash stored beside it."""
+    for text, digest in HASHED.items():
+        if text in table.names:
+            for part in rows.select([text, digest]).to_batches(5000):
+                found = [hashlib.sha256(value or b"").hexdigest() for value in part[text].cast(pa.binary()).to_pylist()]
+                if found != (stored := part[digest].to_pylist()):
+                    wrong = next(kept for kept, real in zip(stored, found, strict=True) if kept != real)
+                    return f"the {text} under {digest} {wrong} has another hash"
+    return None
+
+
+def no_cpf(table: Table, rows: pa.Table) -> str | None:
+    """No text holds a full CPF."""
+    for column in table.columns:
+        if column.type.startswith("VARCHAR") and not column.digest and column.name in rows.column_names:
+            values = pc.list_flatten(rows[column.name]) if column.type.endswith("[]") else rows[column.name]
+            if found := masking.replacements(values):
+                return f"{len(found)} full CPF(s) in {column.name}"
+    return None
+
+
+ROW_CHECKS: dict[str, Callable[[Table, pa.Table], str | None]] = {
+    "schema": schema,
+    "hashes": hashes,
+    "no_cpf": no_cpf,
+}

@@ -1,0 +1,37 @@
+"""What a rule sees: the tables that it reads, their coverage, and its dated parameters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from atlas_assets.domain.inputs import Inputs
+from atlas_assets.rules.model import InputSet, Parameter
+
+# The `records` and `sha256` of an input set. A comparison's reader and `atlas verify` recompute them with this.
+SET_SUMMARY_SQL = "count(*), sha256(array_to_string(list_sort(list(content_hash)), ''))"
+
+
+@dataclass
+class Facts(Inputs):
+    parameters: Sequence[Parameter] = ()
+
+    def parameter(self, name: str, day: date) -> Parameter | None:
+        """The value valid on the date of the fact. With none, the comparison is INS."""
+        return next((p for p in reversed(self.parameters) if p.name == name and p.valid_on(day)), None)
+
+    def always(self, name: str) -> Parameter:
+        """A parameter that has no dates."""
+        return next(p for p in reversed(self.parameters) if p.name == name)
+
+    def input_sets(self, table: str, *columns: str) -> dict[tuple[Any, ...], InputSet]:
+        """The table's rows grouped by `columns`, each group as one citable input."""
+
+        def compute() -> dict[tuple[Any, ...], InputSet]:
+            sql = f"SELECT {', '.join(columns)}, {SET_SUMMARY_SQL} FROM {table} GROUP BY ALL"
+            return {
+                tuple(key): InputSet(table, dict(zip(columns, key, strict=True)), count, digest)
+                for *key, count, digest in self.con.execute(sql).fetchall()
+            }
+
+        return self.once(table, columns, compute)

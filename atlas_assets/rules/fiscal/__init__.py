@@ -1,0 +1,1 @@
+"""Rules of the Lei de Responsabilidade Fiscal, over SICONFI reports."""
