@@ -1,0 +1,29 @@
+"""The Dagster instance of a home."""
+
+from importlib import resources
+from pathlib import Path
+
+import dagster as dg
+from dagster._core.instance.ref import InstanceRef
+
+from atlas_assets.lake.catalog import postgres_url
+from atlas_assets.lake.store import write_durably
+from atlas_assets.settings import Settings
+
+
+def dagster_home(settings: Settings) -> Path:
+    """Holds Atlas's `dagster.yaml`, which turns telemetry off, and `workspace.yaml`."""
+    folder = settings.home / "dagster"
+    for name in ("dagster.yaml", "workspace.yaml"):
+        packaged = resources.files(__package__).joinpath(name).read_bytes()
+        if not (folder / name).exists() or (folder / name).read_bytes() != packaged:
+            write_durably(folder / name, packaged)
+    return folder
+
+
+def open_instance(settings: Settings) -> dg.DagsterInstance:
+    config = {"home": str(settings.home), "url": postgres_url(settings) or ""}
+    storage = {"custom": {"module": "atlas_assets.defs.storage", "class": "AtlasStorage", "config": config}}
+    return dg.DagsterInstance.from_ref(
+        InstanceRef.from_dir(str(dagster_home(settings)), overrides={"storage": storage})
+    )

@@ -1,0 +1,1 @@
+"""The fictional sample, and the local server that plays the sources in their own wire formats."""
