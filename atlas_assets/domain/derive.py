@@ -44,6 +44,10 @@ def inputs_by_partition(derivation: Derivation, admitted: Sequence[Publication])
     }
 
 
+def inputs_of(by_partition: Mapping[str, Sequence[Publication]], partitions: Sequence[str]) -> list[Publication]:
+    return list({p.id: p for partition in partitions for p in by_partition[partition]}.values())
+
+
 def signatures(derivation: Derivation, admitted: Sequence[Publication], settings: Any) -> dict[str, str]:
     code = [derivation.version, derivation.table.typed(), settings]
     digests = {p.id: p.input_digest for p in admitted if p.table in (*derivation.driven_by, *derivation.also_reads)}
@@ -106,7 +110,7 @@ def derive(
         return []
     settings = derivation.settings(lake)
     wanted, inputs = signatures(derivation, admitted, settings), inputs_by_partition(derivation, admitted)
-    read = list({p.id: p for partition in stale for p in inputs[partition]}.values())
+    read = inputs_of(inputs, stale)
     parents = {p.partition: p.id for p in made if p.dataset == derivation.name}
     # The difference is taken from the last good publication, so rows that failed a check are left behind.
     bases = {p.partition: p.files for p in admitted if p.dataset == derivation.name}

@@ -13,8 +13,8 @@ from typing import Any, Literal
 from atlas_assets.errors import AtlasError
 
 # `restricted/` may hold personal data. Nothing in it is served, exported or open to `atlas sql`.
-Area = Literal["tables", "manifests", "restricted/blobs", "restricted/tables"]
-_SUFFIXES = {"tables": ".parquet", "manifests": ".json", "blobs": ".zst"}
+Area = Literal["tables", "manifests", "restricted/blobs", "restricted/tables", "restricted/cases"]
+_SUFFIXES = {"tables": ".parquet", "manifests": ".json", "blobs": ".zst", "cases": ".bin"}
 
 
 def sha256(data: bytes | memoryview) -> str:
@@ -70,7 +70,7 @@ class Store:
         if self.url:
             self._remote.makedirs(self._remote_path(name).rpartition("/")[0], exist_ok=True)
             self._remote.pipe_file(self._remote_path(name), bytes(data))
-        if not self.url or area != "restricted/blobs":
+        if not self.url or area.endswith(("tables", "manifests")):
             write_durably(self.root / name, data)
 
     def get(self, area: Area, digest: str) -> bytes:

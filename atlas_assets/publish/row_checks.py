@@ -48,16 +48,18 @@ def schema(table: Table, rows: pa.Table) -> str | None:
     return None
 
 
+def wrong_hashes(rows: pa.Table) -> list[int]:
+    """The rows whose payload or manifest does not have the hash stored beside it."""
+    text = next((name for name in HASHED if name in rows.column_names), None)
+    parts = rows.select([text, HASHED[text]]).to_batches(5000) if text else []
+    pairs = (pair for p in parts for pair in zip(p[0].cast(pa.binary()).to_pylist(), p[1].to_pylist(), strict=True))
+    return [row for row, (content, digest) in enumerate(pairs) if hashlib.sha256(content or b"").hexdigest() != digest]
+
+
 def hashes(table: Table, rows: pa.Table) -> str | None:
     """Each payload or manifest has the hash stored beside it."""
-    for text, digest in HASHED.items():
-        if text in table.names:
-            for part in rows.select([text, digest]).to_batches(5000):
-                found = [hashlib.sha256(value or b"").hexdigest() for value in part[text].cast(pa.binary()).to_pylist()]
-                if found != (stored := part[digest].to_pylist()):
-                    wrong = next(kept for kept, real in zip(stored, found, strict=True) if kept != real)
-                    return f"the {text} under {digest} {wrong} has another hash"
-    return None
+    wrong = wrong_hashes(rows)
+    return f"{len(wrong)} row(s) do not have their stored hash, first {rows[0][wrong[0]]}" if wrong else None
 
 
 def no_cpf(table: Table, rows: pa.Table) -> str | None:

@@ -1,0 +1,195 @@
+"""Checks a home from the bytes up, and names whatever was altered.
+
+It rehashes manifests, files, snapshots and payloads, parses the snapshots again, projects the
+evidence again, and replays the comparisons.
+"""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+import duckdb
+import pyarrow as pa
+import sqlalchemy as sa
+
+from atlas_assets.domain import derive, project
+from atlas_assets.errors import AtlasError
+from atlas_assets.evidence.canonical import UID_SQL
+from atlas_assets.evidence.ingest import dataset_of, snapshot_of
+from atlas_assets.evidence.tables import EVIDENCES
+from atlas_assets.evidence.workers import extract_all
+from atlas_assets.lake import parquet, publications, releases
+from atlas_assets.lake.lake import Lake
+from atlas_assets.lake.publications import File, Publication, digest_of
+from atlas_assets.lake.relations import rows_sql
+from atlas_assets.lake.releases import Release
+from atlas_assets.lake.schema.collection import snapshots
+from atlas_assets.metadata.model import Derivation, Projection
+from atlas_assets.progress import progress
+from atlas_assets.publish.row_checks import wrong_hashes
+from atlas_assets.publish.tables import all_tables, derivations, projections
+from atlas_assets.rules.table import COMPARISONS
+from atlas_assets.sources import all_sources
+from atlas_assets.sources.model import Source
+
+T = TypeVar("T")
+_NAMED = 10  # of each kind of problem in one place
+
+
+def _each(check: Callable[[T], Iterable[str]], items: Sequence[T], what: str) -> Iterator[str]:
+    """Hashing and decompressing release the interpreter, so threads use every core."""
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        for problems in progress(pool.map(lambda item: _caught(check, item), items), what, len(items)):
+            yield from problems
+
+
+def _caught(check: Callable[[T], Iterable[str]], item: T) -> list[str]:
+    try:
+        return list(check(item))
+    except AtlasError as error:
+        return [str(error)]
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        return [f"a stored file cannot be read: {str(error).splitlines()[0]}"]
+
+
+class Verification:
+    """`counts` says what was checked. Every release's files are rehashed, and one release is replayed."""
+
+    def __init__(self, lake: Lake, number: int | None = None) -> None:
+        self.lake, self.number = lake, number
+        self.counts: Counter[str] = Counter()
+        self._files: dict[File, Publication] = {}
+        self._release: Release | None = None
+
+    def problems(self) -> Iterator[str]:
+        if self.number is not None:
+            releases.load(self.lake, self.number)
+        yield from self._chain()
+        stored = publications.latest(self.lake.catalog)
+        self._files |= {file: p for p in stored for file in p.files}
+        yield from _each(self._file, list(self._files), "files")
+        blobs = sa.select(snapshots.c.sha256, sa.func.min(snapshots.c.nome)).group_by(snapshots.c.sha256)
+        yield from _each(self._blob, rows := self.lake.catalog.read(blobs), "snapshots")
+        self.counts.update(files=len(self._files), snapshots=len(rows))
+        for source in all_sources().values():
+            yield from _caught(partial(self._evidence, stored=stored), source)
+        if release := self._release:
+            for projection in projections():
+                yield from _caught(partial(self._projection, release), projection)
+            shared: dict[object, object] = {}
+            for derivation in derivations():
+                if derivation.table is COMPARISONS:
+                    yield from _caught(partial(self._comparisons, release, shared), derivation)
+
+    def _chain(self) -> Iterator[str]:
+        newest, previous = releases.latest_number(self.lake) or 0, None
+        for number in range(1, newest + 1):
+            try:
+                release = releases.load(self.lake, number)
+            except AtlasError as error:
+                yield f"release {number}: {error}"
+                previous = None
+                continue
+            if release.number != number or (previous and release.previous_sha256 != previous.sha256):
+                yield f"release {number} does not follow release {number - 1}: the chain of manifests was altered"
+            self._files |= {file: p for p in release.publications for file in p.files}
+            self._release = release if number == (self.number or newest) else self._release
+            self.counts["releases"] += 1
+            previous = release
+
+    def _file(self, file: File) -> Iterator[str]:
+        owner, name = self._files[file], self.lake.store.name(file.area, file.sha256)
+        if hashlib.sha256(self.lake.store.get(file.area, file.sha256)).hexdigest() != file.sha256:
+            yield f"file {name} ({owner.dataset} {owner.partition}) was altered"
+        if file.role == "rows" and owner.table in (EVIDENCES.name, COMPARISONS.name):
+            try:
+                rows = parquet.read(self.lake, [file])
+            except (pa.ArrowException, OSError):
+                yield f"file {name} is not readable as Parquet"
+                return
+            for row in wrong_hashes(rows)[:_NAMED]:
+                yield f"{rows[owner.key][row]} was altered: its content does not have the hash stored beside it"
+
+    def _blob(self, snapshot: sa.Row[str, str]) -> Iterator[str]:
+        digest, name = snapshot
+        if hashlib.sha256(self.lake.store.get_blob(digest)).hexdigest() != digest:
+            yield f"snapshot {digest} ({name}) was altered"
+
+    def _evidence(self, source: Source, stored: Sequence[Publication]) -> Iterator[str]:
+        """Every version is in the snapshot that it names, and every record of every snapshot is stored."""
+        if not (kept := self.lake.scan_role((p for p in stored if p.dataset == dataset_of(source)), "rows")):
+            return
+        read = (snapshots.c.fonte == source.slug, snapshots.c.estado == "read")
+        rows = self.lake.catalog.read(sa.select(snapshots).where(*read).order_by(snapshots.c.id))
+        todo = {(row.sha256, row.nome, row.contexto): snapshot_of(row) for row in rows}
+        current = {row.sha256 for row in rows if row.parser_versao == source.parser_version}
+        with self.lake.connect() as con, self.lake.scratch() as folder:
+            con.execute("CREATE TABLE lidos (snapshot_sha256 VARCHAR, urn VARCHAR, content_hash VARCHAR, exigido BOOL)")
+            found: list[pa.Table] = []
+            extracted = extract_all(source, self.lake.store, self.lake.secret, folder, list(todo.values()))
+            for place, one in enumerate(progress(extracted, f"{source.slug}: parsing again", len(todo)), 1):
+                for batch in () if one.error else one.batches():
+                    digest = one.snapshot.sha256
+                    columns = [pa.repeat(digest, len(batch)), batch["urn"], batch["content_hash"]]
+                    found.append(pa.table([*columns, pa.repeat(digest in current, len(batch))], list("abcd")))
+                if found and (place == len(todo) or sum(map(len, found)) > 100_000):
+                    con.from_arrow(pa.concat_tables(found)).insert_into("lidos")
+                    found = []
+            same_parser = f"parser_versao = {source.parser_version}"
+            for uid, urn, digest in con.execute(f"""
+                SELECT evidence_uid, urn, snapshot_sha256 FROM {kept} ANTI JOIN lidos USING (snapshot_sha256, urn, content_hash)
+                WHERE {same_parser} UNION SELECT evidence_uid, urn, snapshot_sha256 FROM {kept} WHERE evidence_uid <> {UID_SQL}
+                LIMIT {_NAMED}""").fetchall():
+                yield f"evidence {uid} ({urn}) does not follow from snapshot {digest}"
+            for urn, digest in con.execute(f"""
+                SELECT urn, snapshot_sha256 FROM lidos ANTI JOIN {kept} USING (urn, content_hash) WHERE exigido
+                LIMIT {_NAMED}""").fetchall():
+                yield f"{urn} is in snapshot {digest}, and missing from the evidence"
+            [(derived, total)] = con.execute(f"SELECT count(*) FILTER ({same_parser}), count(*) FROM {kept}").fetchall()
+        self.counts["evidence versions"] += derived
+        self.counts["versions of an older parser (rehashed only)"] += total - derived
+
+    def _projection(self, release: Release, projection: Projection) -> Iterator[str]:
+        made = [p for p in release.publications if p.dataset == projection.name]
+        made = [p for p in made if p.version == project.version_of(projection) and p.of("rows")]
+        if not made:
+            return
+        inputs = publications.by_id(self.lake.catalog, [number for p in made for number in p.inputs])
+        summary = f"SELECT count(*), sum(hash({', '.join(projection.table.names)})) FROM"
+        with self.lake.connect() as con:
+            again = project.query(self.lake, con, projection, [file for p in inputs for file in p.of("rows")])
+            expected = con.execute(f"{summary} ({again})").fetchall()
+            if expected != con.execute(f"{summary} {self.lake.scan_role(made, 'rows')}").fetchall():
+                yield f"{projection.table.name} ({projection.name}) does not follow from its evidence"
+
+    def _comparisons(self, release: Release, shared: dict[object, object], derivation: Derivation) -> Iterator[str]:
+        """Those that are up to date are replayed together, and one that was held back from its own inputs."""
+        groups: dict[str, list[Publication]] = {}
+        for p in release.publications:
+            if p.dataset == derivation.name and p.version == derivation.version:
+                alone = p.id in release.outdated and p.id
+                groups.setdefault(digest_of([alone, p.detail.get("settings")]), []).append(p)
+        for group in groups.values():
+            partitions, settings = [p.partition for p in group], group[0].detail.get("settings")
+            if group[0].id in release.outdated:
+                inputs = publications.by_id(self.lake.catalog, group[0].inputs)
+            else:
+                inputs = derive.inputs_of(derive.inputs_by_partition(derivation, release.publications), partitions)
+            replay = derive.computed(self.lake, derivation, all_tables(), inputs, partitions, settings, shared)
+            with replay as (con, results):
+                replayed = {uid for rows in results.values() for uid in rows["uid"].to_pylist()}
+                stored = rows_sql(self.lake.scan, group)
+                kept = (
+                    {uid for (uid,) in con.execute(f"SELECT uid FROM ({stored}) WHERE atual").fetchall()}
+                    if stored
+                    else set()
+                )
+            yield from (f"comparison {uid} does not follow from its inputs" for uid in sorted(kept - replayed)[:_NAMED])
+            yield from (
+                f"comparison {uid} follows from its inputs, and is missing" for uid in sorted(replayed - kept)[:_NAMED]
+            )
+            self.counts["comparisons"] += len(kept)
