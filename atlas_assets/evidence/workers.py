@@ -21,8 +21,16 @@ _TASK_BYTES = 4 << 20
 _TASKS_AHEAD = 24
 
 
+class _WithoutPandas:
+    """Arrow imports pandas, where it can, only to ask whether a list is a Series. That costs half a second."""
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def _prepare(parent: int) -> None:
-    sys.modules["pandas"] = None  # type: ignore[assignment]  # Arrow would import it only to test a type
+    sys.meta_path.insert(0, _WithoutPandas())
     gc.set_threshold(100_000)  # records hold no cycles, and scanning them is a fifth of the work
 
     def exit_with_parent() -> None:

@@ -141,8 +141,9 @@ class Verification:
                     found = []
             same_parser = f"parser_versao = {source.parser_version}"
             for uid, urn, digest in con.execute(f"""
-                SELECT evidence_uid, urn, snapshot_sha256 FROM {kept} ANTI JOIN lidos USING (snapshot_sha256, urn, content_hash)
-                WHERE {same_parser} UNION SELECT evidence_uid, urn, snapshot_sha256 FROM {kept} WHERE evidence_uid <> {UID_SQL}
+                SELECT evidence_uid, urn, snapshot_sha256 FROM {kept}
+                ANTI JOIN lidos USING (snapshot_sha256, urn, content_hash) WHERE {same_parser}
+                UNION SELECT evidence_uid, urn, snapshot_sha256 FROM {kept} WHERE evidence_uid <> {UID_SQL}
                 LIMIT {_NAMED}""").fetchall():
                 yield f"evidence {uid} ({urn}) does not follow from snapshot {digest}"
             for urn, digest in con.execute(f"""

@@ -61,7 +61,8 @@ def record(number, total, revision=0, year=2025):
     value = Decimal(int(dice.lognormvariate(13, 2)) + revision) / 100
     stamp = f"{published}T{dice.randrange(24):02}:{dice.randrange(60):02}:{dice.randrange(60):02}"
     return contract(
-        towns()[place], number, who, value.quantize(Decimal("0.0001")), published - timedelta(int(dice.expovariate(0.25))),
+        towns()[place], number, who, value.quantize(Decimal("0.0001")),
+        published - timedelta(int(dice.expovariate(0.25))),
         numeroControlePNCP=f"{body['cnpj']}-2-{number:06}/{year}",
         numeroControlePncpCompra=f"{body['cnpj']}-1-{dice.randrange(999):06}/{year}",
         orgaoEntidade=body, objetoContrato=" ".join(dice.choices(_words(), k=dice.randint(8, 55))),

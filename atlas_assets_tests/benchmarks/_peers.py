@@ -1,0 +1,34 @@
+"""What an import is measured against, each run as a process of its own: `_peers.py dlt|bare HOME FILE...`."""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+
+def bare(home, files):
+    """One core's parse, sort and hash: the least that any content-hashing import must do."""
+    for file in files:
+        for record in msgspec.json.decode(Path(file).read_bytes())["data"]:
+            hashlib.sha256(msgspec.json.encode(record, order="sorted")).hexdigest()
+
+
+def scd2(home, files):
+    """dlt's scd2 merge into DuckDB. With `merge_key`, records that a load does not mention stay current."""
+    os.environ.update(RUNTIME__DLTHUB_TELEMETRY="false", DLT_DATA_DIR=home)
+    import dlt
+
+    @dlt.resource(write_disposition={"disposition": "merge", "strategy": "scd2"}, merge_key="numeroControlePNCP")
+    def contratos():
+        for file in files:
+            yield msgspec.json.decode(Path(file).read_bytes())["data"]
+
+    Path(home).mkdir(exist_ok=True)
+    destination = dlt.destinations.duckdb(f"{home}/pncp.duckdb")
+    dlt.pipeline("peer", pipelines_dir=home, destination=destination, dataset_name="dados").run(contratos())
+
+
+if __name__ == "__main__":
+    {"dlt": scd2, "bare": bare}[sys.argv[1]](sys.argv[2], sys.argv[3:])
