@@ -102,10 +102,14 @@ def evaluate(rule: Rule, inputs: Inputs) -> pa.Table:
     return _table(row_of(rule, comparison) for comparison in rule.evaluate(facts))
 
 
+def dataset_of(rule: Rule) -> str:
+    return f"comparisons_{rule.slug.replace('-', '_')}"
+
+
 def derivation_of(rule: Rule) -> Derivation:
     """The parameters are stored with each publication, so it can be replayed after they change."""
     return Derivation(
-        f"comparisons_{rule.slug.replace('-', '_')}",
+        dataset_of(rule),
         COMPARISONS,
         "comparisons",
         Grain.YEAR,

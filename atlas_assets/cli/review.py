@@ -1,0 +1,41 @@
+"""`atlas review`."""
+
+import sys
+
+import click
+
+from atlas_assets.cli.common import open_lake
+
+
+@click.group()
+def review() -> None:
+    """Public notes on comparisons: reviews and replies. They never alter a result."""
+
+
+@review.command()
+@click.argument("uid")
+@click.argument("text")
+@click.option("--author", required=True, metavar="NAME", help="Who speaks, as it will be shown.")
+@click.option("--reply", is_flag=True, help="It is the reply of whoever the comparison is about.")
+def add(uid: str, text: str, author: str, reply: bool) -> None:
+    """Add a note, which cannot be edited or removed. With `-` as TEXT, it is read from standard input."""
+    from atlas_assets.files.text import decode
+    from atlas_assets.publish.reviews import add_note
+
+    text = decode(sys.stdin.buffer.read()) if text == "-" else text
+    note = add_note(open_lake(), uid, author, text, "resposta" if reply else "revisao")
+    click.echo(f"note {note.id} added to {note.regra} {note.escopo}")
+
+
+@review.command("list")
+@click.argument("uid", required=False)
+@click.option("--format", "style", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table")
+def list_(uid: str | None, style: str) -> None:
+    """List the notes on one comparison, or all of them."""
+    from msgspec.structs import astuple
+
+    from atlas_assets.files.output import WRITERS
+    from atlas_assets.publish.reviews import Note, list_notes, notes_on
+
+    notes = notes_on(open_lake(), uid) if uid else list_notes(open_lake())
+    WRITERS[style](sys.stdout, Note.__struct_fields__, map(astuple, notes))

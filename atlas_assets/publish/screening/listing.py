@@ -1,0 +1,148 @@
+"""A list of suppliers and dates, as people save it."""
+
+import io
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from atlas_assets.brazil import cnpj, cpf
+from atlas_assets.brazil.dates import month_first, parse_date
+from atlas_assets.brazil.names import fold
+from atlas_assets.errors import BadFile
+from atlas_assets.files.document import Document
+from atlas_assets.files.sheet import NoHeader, Row, read_sheet
+
+MAX_ROWS, MAX_BYTES = 200_000, 64 << 20
+_CNPJ = "cnpj"
+_DOCUMENTS = ("cnpj", "cpf cnpj", "cnpj cpf", "cpf ou cnpj", "cnpj ou cpf")
+_PARTIES = ("fornecedor", "empresa", "contratado", "contratada", "credor", "licitante", "favorecido", "supplier")
+_CNPJ_HEADERS = (
+    *(f"{number} {name}" for number in ("", "n", "no", "nr", "numero", "numero do") for name in _DOCUMENTS),
+    *(f"{name} {of} {who}" for name in (*_DOCUMENTS, "documento", "ni") for of in ("", "do", "da") for who in _PARTIES),
+    *(f"{who} {name}" for name in (*_DOCUMENTS, "documento") for who in _PARTIES),
+)
+# The first pattern that fits a header decides.
+_DATE_HEADERS = (r"^(data|date|dia)$", r"^(d(ata|t) ?(d[ae] )?)?assinatura|^assinado em", r"^(data|dt)|\b(data|date)\b")
+_NAME_HEADERS = (r"^(nome|razao social|name)", rf"^({'|'.join(_PARTIES)})$")
+_YEARS = range(1988, 2100)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """For a list whose headers are unusual. `on` is the date of the rows that have none."""
+
+    cnpj_column: str | None = None
+    date_column: str | None = None
+    on: date | None = None
+
+
+class Entry(NamedTuple):
+    """`shown` is safe to print. With `problem`, the row cannot be screened."""
+
+    shown: str
+    name: str | None
+    number: str | None
+    day: date | None
+    problem: str | None
+
+
+def _columns(columns: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    fitting = ([name for name in columns if re.search(pattern, fold(name))] for pattern in patterns)
+    return next(filter(None, fitting), [])
+
+
+def _date_column(columns: Sequence[str], layout: Layout) -> str | None:
+    if layout.date_column:
+        return layout.date_column
+    found = _columns(columns, _DATE_HEADERS)
+    if found and f"{found[0]}#2" in columns:
+        raise BadFile(f"two columns are named {found[0]!r}: rename one")
+    if len(found) > 1:
+        raise BadFile(f"several columns hold dates ({', '.join(found)}): name one with --date-column")
+    if not found and not layout.on:
+        raise BadFile("no column is named `data`: add one, name it with --date-column, or give one date with --on")
+    return found[0] if found else None
+
+
+def _number(written: str) -> str:
+    """Leading zeros are restored, unless the digits may as well be a CPF or a bare root."""
+    if not written:
+        raise ValueError("falta o CNPJ")
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", written, re.IGNORECASE):
+        raise ValueError("a planilha arredondou o CNPJ; formate a coluna como texto e digite-o de novo")
+    bare = cnpj.bare(re.sub(r"^(\d+)[.,]0+$", r"\1", written.strip("'=\"")).replace(",", "").replace("–", "-"))
+    number = bare.zfill(14) if bare.isdigit() else bare
+    head_office = cnpj.is_valid(number) and number[8:12] == "0001"
+    if written.startswith("***") or (len(bare) <= 11 and cpf.is_valid(bare.zfill(11)) and not head_office):
+        raise ValueError("é um CPF, e a triagem só confere empresas")
+    if not cnpj.is_valid(number) or (len(bare) == 8 and not head_office):
+        raise ValueError("o CNPJ é inválido ou está incompleto")
+    return number
+
+
+def _day(written: str, layout: Layout) -> date:
+    if not written:
+        if layout.on:
+            return layout.on
+        raise ValueError("falta a data")
+    try:
+        if (day := parse_date(written)).year in _YEARS:
+            return day
+    except ValueError:
+        pass
+    raise ValueError(f"“{cpf.mask_text(written)[:40]}” não é uma data; escreva-a como dd/mm/aaaa")
+
+
+def _masked(written: str) -> str:
+    """A mistyped CPF is still personal data."""
+    person = len(cnpj.bare(written)) > 8 and cpf.of_document(written, person=len(cnpj.bare(written)) <= 11)
+    return cpf.mask(person) if person else cpf.mask_text(written)[:40]
+
+
+def _entry(row: Row, dates: str | None, names: str | None, last: str, layout: Layout) -> Entry:
+    written, number, day, problems = row.cells.get(_CNPJ, ""), None, None, []
+    if row.problem and last in row.cells:  # a row that is merely short has left its last cells blank
+        problems.append("há mais células do que colunas")
+    try:
+        number = _number(written)
+    except ValueError as error:
+        problems.append(str(error))
+    try:
+        day = None if row.problem and problems else _day(row.cells.get(dates or "", ""), layout)
+    except ValueError as error:
+        problems.append(str(error))
+    return Entry(
+        cnpj.punctuated(number) if number else _masked(written),
+        cpf.mask_text(row.cells.get(names or "", ""))[:300] or None,
+        number,
+        day,
+        f"Linha {row.line}: {'; '.join(problems)}." if problems else None,
+    )
+
+
+def read_list(document: Document, layout: Layout) -> list[Entry]:
+    """A fault of one row stays with that row. A fault that casts doubt on all of them refuses the file."""
+    with document.open() as stream:
+        if stream.seek(0, io.SEEK_END) > MAX_BYTES:
+            raise BadFile(f"the list is larger than {MAX_BYTES >> 20} MiB")
+    if not document.first_character:
+        raise BadFile("the file is empty")
+    aliases = dict.fromkeys([layout.cnpj_column] if layout.cnpj_column else _CNPJ_HEADERS, _CNPJ)
+    try:
+        sheet = read_sheet(document, [_CNPJ, *filter(None, [layout.date_column])], aliases=aliases)
+    except NoHeader as error:
+        raise BadFile(f"{error}. A list is a CSV or XLSX with the headers `cnpj` and `data`") from None
+    if f"{_CNPJ}#2" in sheet.columns:
+        raise BadFile("two columns may hold the supplier's CNPJ: rename the other one")
+    dates, names = _date_column(sheet.columns, layout), next(iter(_columns(sheet.columns, _NAME_HEADERS)), None)
+    rows = list(itertools.islice(sheet.rows, MAX_ROWS + 1))
+    if not 0 < len(rows) <= MAX_ROWS:
+        raise BadFile(f"the list has over {MAX_ROWS:,} rows: split it" if rows else "the list has no rows")
+    for row in rows:
+        if swapped := month_first([row.cells.get(dates or "", "")]):
+            raise BadFile(f"line {row.line}: {swapped!r} has the month first; save the dates as dd/mm/yyyy")
+    last = next(filter(None, reversed(sheet.columns)))
+    return [_entry(row, dates, names, last, layout) for row in rows]
