@@ -5,6 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from atlas_assets.metadata.model import Table
+from atlas_assets.settings import Settings
+
+APPROVED_BY = "aprovado_por"  # in a publication's `detail`
+
+
+def is_automated(table: Table, settings: Settings) -> bool:
+    """A semi-automated table gets its last update from a person, who approves each change."""
+    return table.automated and table.name not in settings.items("semi_automated")
 
 
 @dataclass(frozen=True)

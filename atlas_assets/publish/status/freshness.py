@@ -1,0 +1,114 @@
+"""How fresh each source is. "The source stopped" and "Atlas did not check" are different answers."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from atlas_assets.brazil.dates import now
+from atlas_assets.collect.request import EVERYTHING
+from atlas_assets.evidence.ingest import dataset_of
+from atlas_assets.lake import dates, publications
+from atlas_assets.lake.lake import Lake
+from atlas_assets.lake.publications import File, Publication
+from atlas_assets.lake.schema.publishing import polls
+from atlas_assets.publish.status import LiveTable
+from atlas_assets.sources import all_sources
+from atlas_assets.sources.model import Source
+
+State = Literal["em_dia", "fonte_parada", "nao_verificada", "nao_coletada"]
+_LATE = timedelta(hours=1)  # beyond two missed polls
+
+
+class Freshness(NamedTuple):
+    """Times are UTC. `ultima_consulta` is the last poll that succeeded; `erro` is from a later one that failed."""
+
+    fonte: str
+    nome: str
+    publicador: str
+    url: str
+    estado: State
+    ultima_consulta: datetime | None
+    ultima_atualizacao: datetime | None
+    coberto_de: date | None
+    coberto_ate: date | None
+    erro: str | None
+    particoes_retidas: int
+
+
+def _polls(lake: Lake, ente: str | None) -> tuple[dict[str, datetime], dict[str, str]]:
+    here = sa.true() if ente is None else polls.c.ente.is_(None) | polls.c.ente.in_((ente, ente[:2]))
+    newest = sa.select(sa.func.max(polls.c.id)).where(here).group_by(polls.c.fonte, polls.c.erro.is_(None))
+    rows = lake.catalog.read(polls.select().where(polls.c.id.in_(newest)).order_by(polls.c.id))
+    errors = {row.fonte: row.erro for row in rows}
+    return {row.fonte: row.em for row in rows if row.erro is None}, {slug: e for slug, e in errors.items() if e}
+
+
+@lru_cache(maxsize=256)
+def _held(
+    lake: Lake, ente: str | None, coverage: tuple[File, ...], rows: tuple[File, ...]
+) -> tuple[dict[str, Any], dict[str, datetime]]:
+    """By source: the days covered completely, and when a record of this ente last changed."""
+    names = [EVERYTHING, f"{ente[:2]}{EVERYTHING}", ente] if ente else None
+    covered, changed = [], []
+    with lake.connect() as con:
+        if coverage:
+            covered = con.execute(
+                f"""SELECT fonte, min(coalesce(inicio, observado_em::DATE)) FILTER (estado = 'completa'),
+                    max(least(fim, observado_em::DATE)) FILTER (estado = 'completa')
+                FROM {lake.scan(coverage)} WHERE $names::VARCHAR[] IS NULL OR ente_codigo IN $names GROUP BY fonte""",
+                {"names": names},
+            ).fetchall()
+        if ente and rows:
+            sql = f"SELECT fonte, max(visto_em) FROM {lake.scan(rows)} WHERE ente_codigo = ? AND causa = 'fonte'"
+            changed = con.execute(f"{sql} GROUP BY fonte", [ente]).fetchall()
+    return {slug: span for slug, *span in covered}, dict(changed)
+
+
+def _state(source: Source, stored: bool, polled: datetime | None, updated: datetime | None, at: datetime) -> State:
+    if not stored:
+        return "nao_coletada"
+    if polled is None or at - polled > 2 * source.poll_every + _LATE:
+        return "nao_verificada"
+    return "fonte_parada" if updated and polled - updated > source.stale_after else "em_dia"
+
+
+def _files(of: Sequence[Publication], role: publications.Role) -> tuple[File, ...]:
+    return tuple(file for publication in of for file in publication.of(role))
+
+
+def freshness(lake: Lake, ente: str | None = None, at: datetime | None = None) -> list[Freshness]:
+    """One row for each source: as a whole, or for one municipality or state."""
+    admitted = publications.admitted(lake.catalog, [dataset_of(source) for source in all_sources().values()])
+    covered, changed = _held(lake, ente, _files(admitted, "coverage"), _files(admitted, "rows"))
+    (polled, errors), updated = _polls(lake, ente), dates.last_updates(lake.catalog) | changed
+    stored = {*covered, *(changed if ente else (slug for p in admitted for slug in p.sources))}
+    held = [p for p in publications.latest(lake.catalog) if not p.passed]
+    return [
+        Freshness(
+            slug,
+            source.name,
+            source.publisher,
+            source.homepage,
+            _state(source, slug in stored, polled.get(slug), updated.get(slug), at or now()),
+            polled.get(slug),
+            updated.get(slug) if slug in stored else None,
+            covered[slug][0] if slug in covered else None,
+            covered[slug][1] if slug in covered else None,
+            errors.get(slug),
+            sum(slug in p.sources for p in held),
+        )
+        for slug, source in all_sources().items()
+    ]
+
+
+SOURCES = LiveTable(
+    "atlas_sources",
+    "One official source, with when it was last checked, when it last changed and what is covered",
+    dict.fromkeys(Freshness._fields, "VARCHAR")
+    | {"ultima_consulta": "TIMESTAMP", "ultima_atualizacao": "TIMESTAMP", "coberto_de": "DATE", "coberto_ate": "DATE"}
+    | {"particoes_retidas": "BIGINT"},
+    freshness,
+)
