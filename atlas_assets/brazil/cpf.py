@@ -5,10 +5,10 @@ import re
 from atlas_assets.brazil import cnpj
 
 _DIGITS = r"(?:\d{3}(?:\. ?| )\d{3}(?:\. ?| )\d{3}[./]|\d{3}(?:\. ?| )?\d{3}(?:\. ?| )?\d{3}(?: ?[-–] ?| )?)\d{2}"
-# Free of look-arounds, so that RE2 can pick out the few texts worth a closer look.
-CANDIDATE = rf"(?:^|\D){_DIGITS}(?:\D|$)"
+# Free of look-arounds, so that RE2 can pick out the few texts worth a closer look, in JSON too.
+CANDIDATE = rf"(?:^|\D|\\u00\d\d){_DIGITS}(?:\D|$)"
 # Eleven digits with a decimal part are an amount in the tens of billions.
-_SPELLINGS = re.compile(rf"(?<!\d){_DIGITS}(?!\d|[.,]\d{{1,8}}(?![\d./-]))", re.ASCII)
+_SPELLINGS = re.compile(rf"(?<!\d)(?!\d{{11}}[.,]\d{{1,8}}(?![\d./-])){_DIGITS}(?!\d)", re.ASCII)
 _PUNCTUATED = re.compile(r"\d{3}\.\d{3}\.\d{3}-\d{2}")
 _WORD_END = re.compile(r"[0-9A-Za-z]*")
 _DIGEST = re.compile(r"[0-9a-f]{32,}")

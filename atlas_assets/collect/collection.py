@@ -12,14 +12,13 @@ import msgspec
 import sqlalchemy as sa
 from tqdm import tqdm
 
-from atlas_assets.brazil import ibge
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.brazil.dates import now
 from atlas_assets.collect import runlog
 from atlas_assets.collect.http import FetchFailed, Http, Reply
 from atlas_assets.collect.request import Claim, Cover, Request
 from atlas_assets.errors import AtlasError, UsageError
-from atlas_assets.lake.dates import record_poll
+from atlas_assets.lake.dates import record_polls
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.schema.collection import claims, snapshots
 from atlas_assets.settings import variable
@@ -228,6 +227,4 @@ def collecting(
         collection.http.close()
         with lake.catalog.transaction() as connection:
             runlog.settle(connection, collection.run_id)
-        places = [*request.municipios, *(ibge.STATE_CODES[uf] for uf in request.ufs)] or [""]
-        for place in places:
-            record_poll(lake.catalog, source, place or None, next(iter(collection.errors), None))
+        record_polls(lake.catalog, source, request.municipios, request.ufs, next(iter(collection.errors), None))

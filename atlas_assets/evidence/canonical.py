@@ -7,7 +7,6 @@ import hashlib
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -16,11 +15,14 @@ import msgspec
 _MAX_SAFE_INTEGER = 2**53 - 1
 _SORTED = msgspec.json.Encoder(order="sorted")
 _AS_GIVEN = msgspec.json.Encoder()
+_RAW = msgspec.Raw
 
 
-@lru_cache(maxsize=4096)
 def _number(value: Decimal) -> int | float | str | msgspec.Raw:
     """What msgspec has to be given to write the number as ECMAScript does."""
+    text = str(value)
+    if len(text) <= 15 and text[-1] <= "9" and "E" not in text and value:  # a double keeps any 15 digits
+        return _RAW(text.rstrip("0").rstrip(".") if "." in text else text)
     double = float(value)
     shortest = repr(double)
     if Decimal(shortest) != value or abs(double) > _MAX_SAFE_INTEGER:
@@ -47,7 +49,7 @@ def _clean(value: Any) -> Any:
         return [_clean(item) for item in value]
     if kind is float:
         return _number(Decimal(repr(value)))
-    return value.isoformat() if isinstance(value, date) else value
+    return value if kind is bool or not isinstance(value, date) else value.isoformat()
 
 
 def _rebuilt(value: Any, text: Callable[[str], str]) -> Any:

@@ -14,7 +14,7 @@ from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, Verdict
 from atlas_assets.lake.relations import rows_sql
 from atlas_assets.metadata.model import Table
-from atlas_assets.metadata.rules import METADATA_RULES, TableFacts
+from atlas_assets.metadata.rules import APPROVED_BY, METADATA_RULES, TableFacts, is_automated
 from atlas_assets.publish.row_checks import HASHED, ROW_CHECKS, schema_of
 
 _BATCH_ROWS = 50_000
@@ -93,7 +93,7 @@ def _repeated_key(lake: Lake, con: Connection, table: Table, draft: Publication)
 
 
 def _shrink(draft: Publication, good: Publication | None) -> str | None:
-    if good is None or draft.detail.get("aprovado_por"):
+    if good is None or draft.detail.get(APPROVED_BY):
         return None
     before = good.rows - sum(file.rows for file in good.of("retired"))
     lost = draft.detail["ausentes"] - good.detail["ausentes"]
@@ -136,7 +136,9 @@ def checked(
                 problems["no_rejects"] = (
                     f"{n} rejected: see atlas_rejects" if (n := draft.detail["rejeitados"]) else None
                 )
-            facts = TableFacts(table, updates.get(table.name), draft.sources, polls, updates)
+            unchanged = before is not None and before.content == draft.content
+            dated = is_automated(table, lake.settings) or unchanged or draft.detail.get(APPROVED_BY)
+            facts = TableFacts(table, updates.get(table.name) if dated else None, draft.sources, polls, updates)
             problems |= {name: rule(facts) for name, rule in METADATA_RULES.items()}
             verdicts = {
                 name: Verdict(not problems.get(name), check.blocking, mask_text(problems.get(name) or ""))

@@ -25,7 +25,7 @@ from atlas_assets.evidence.workers import extract_all
 from atlas_assets.lake import parquet, publications, releases
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import File, Publication, digest_of
-from atlas_assets.lake.relations import rows_sql
+from atlas_assets.lake.relations import table_sql
 from atlas_assets.lake.releases import Release
 from atlas_assets.lake.schema.collection import snapshots
 from atlas_assets.metadata.model import Derivation, Projection
@@ -182,15 +182,14 @@ class Verification:
                 inputs = derive.inputs_of(derive.inputs_by_partition(derivation, release.publications), partitions)
             replay = derive.computed(self.lake, derivation, all_tables(), inputs, partitions, settings, shared)
             with replay as (con, results):
-                replayed = {uid for rows in results.values() for uid in rows["uid"].to_pylist()}
-                stored = rows_sql(self.lake.scan, group)
-                kept = (
-                    {uid for (uid,) in con.execute(f"SELECT uid FROM ({stored}) WHERE atual").fetchall()}
-                    if stored
-                    else set()
-                )
-            yield from (f"comparison {uid} does not follow from its inputs" for uid in sorted(kept - replayed)[:_NAMED])
-            yield from (
-                f"comparison {uid} follows from its inputs, and is missing" for uid in sorted(replayed - kept)[:_NAMED]
-            )
-            self.counts["comparisons"] += len(kept)
+                con.register("replayed", pa.concat_tables(results.values()))
+                stored = table_sql(self.lake.scan, COMPARISONS, group)
+                # An evidence uid is local to a home, and a record that went A, B, A has two for one content.
+                sides = [f"SELECT * EXCLUDE (evidence_uids) FROM {side}" for side in (f"({stored})", "replayed")]
+                for order, problem in (
+                    (1, "does not follow from its inputs"),
+                    (-1, "follows from its inputs, and is missing"),
+                ):
+                    differing = f"SELECT uid FROM ({' EXCEPT '.join(sides[::order])}) ORDER BY uid LIMIT {_NAMED}"
+                    yield from (f"comparison {uid} {problem}" for (uid,) in con.execute(differing).fetchall())
+                self.counts["comparisons"] += sum(map(len, results.values()))

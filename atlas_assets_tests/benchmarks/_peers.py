@@ -27,7 +27,9 @@ def scd2(home, files):
 
     Path(home).mkdir(exist_ok=True)
     destination = dlt.destinations.duckdb(f"{home}/pncp.duckdb")
-    dlt.pipeline("peer", pipelines_dir=home, destination=destination, dataset_name="dados").run(contratos())
+    dlt.pipeline("peer", pipelines_dir=home, destination=destination, dataset_name="dados").run(
+        contratos(), loader_file_format="parquet"
+    )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,107 @@
+import gzip
+import io
+import tarfile
+import zipfile
+
+import openpyxl
+import pytest
+
+from atlas_assets.errors import BadFile
+from atlas_assets.files.document import Document
+from atlas_assets.files.output import write_csv, write_table
+from atlas_assets.files.sheet import read_sheet
+
+ROWS = [{"código": "1", "nome": "São João; Ltda"}, {"código": "2", "nome": "linha\num – dois"}]
+CLEAN = 'código;nome\r\n1;"São João; Ltda"\r\n2;"linha\num – dois"\r\n'
+
+
+def zipped(**members):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+        for name, data in members.items():
+            file.writestr(name, data)
+    return archive.getvalue()
+
+
+def tarred(data):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as file:
+        info = tarfile.TarInfo("folder/a.csv")
+        info.size = len(data)
+        file.addfile(info, io.BytesIO(data))
+    return archive.getvalue()
+
+
+def workbook():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Capa"])
+    sheet = book.create_sheet()
+    for row in (["Lista"], [], ["Código", "Nome"], *([int(r["código"]), r["nome"]] for r in ROWS)):
+        sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
+
+
+def read(data):
+    [member] = Document.of("file", data).members()
+    return [row.cells for row in read_sheet(member, ["código", "nome"]).rows]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(), CLEAN.encode("cp1252"), CLEAN.encode("utf-8-sig"), CLEAN.encode("utf-16"),
+        CLEAN.replace("código;nome", " CODIGO ;Nome;").encode(),
+        CLEAN.replace(';"', ',"').replace(";nome", ",nome").encode(),
+        CLEAN.replace(';"', '\t"').replace(";nome", "\tnome").encode(),
+        f"sep=;\nRelatório de 2025\n\n{CLEAN};\n\n".encode(),
+        CLEAN.replace("\r\n2", "\r\ncódigo;nome\r\n\r\n2").rstrip().encode(),
+        gzip.compress(CLEAN.encode()), tarred(CLEAN.encode()), workbook(),
+        zipped(**{"a.csv": CLEAN, "__MACOSX/._a.csv": "x"}),
+    ],
+    ids=lambda data: str(len(data)),
+)  # fmt: skip
+def test_a_table_reads_the_same_however_it_was_saved(data):
+    assert read(data) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b" \n", "empty"),
+        (CLEAN.encode()[:-8], "truncated"),
+        (gzip.compress(CLEAN.encode())[:-9], "truncated"),
+        (zipped(a=CLEAN)[:-30], "truncated"),
+        (b"<!DOCTYPE html><html>", "HTML page"),
+        (b"id;nome\n1;a\n", "missing column.*código"),
+        (zipped(a=zipped(a=zipped(a=zipped(a=CLEAN)))), "levels"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_bad_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(BadFile, match=cause):
+        read(data)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped(a=data)])
+def test_an_archive_that_expands_without_end_is_refused(pack):
+    with pytest.raises(BadFile, match="expands"):
+        read(pack(b"1" * (65 << 20)))
+
+
+def test_deep_json_is_refused():
+    with pytest.raises(BadFile, match="nested"):
+        Document.of("file", b"[" * 100_000).json()
+
+
+def test_a_repeated_header_keeps_both_columns():
+    sheet = read_sheet(Document.of("file", b"doc,nome,doc\n1,a,2\n"), ["doc"])
+    assert [row.cells for row in sheet.rows] == [{"doc": "1", "nome": "a", "doc#2": "2"}]
+
+
+def test_source_text_stays_text_in_a_spreadsheet_and_a_terminal():
+    write_csv(csv := io.StringIO(), ["a"], [["=cmd|x"], [" @SUM(1)"], ["-12,5"], [-3]])
+    assert csv.getvalue().split("\r\n") == ["a", "'=cmd|x", "' @SUM(1)", '"-12,5"', "-3", ""]
+    write_table(table := io.StringIO(), ["a"], [["\x1b[2Jx"]])
+    assert "\x1b" not in table.getvalue()
