@@ -3,8 +3,8 @@
 import os
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from atlas_assets.files.document import MAX_BYTES
 from atlas_assets.lake.dates import record_poll
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.schema.collection import claims, runs, snapshots
-from atlas_assets.progress import progress
+from atlas_assets.threads import in_threads
 
 NOT_DECLARED_COMPLETE = "arquivo importado sem --complete"
 
@@ -84,8 +84,7 @@ def import_files(lake: Lake, source: str, request: Import, dagster_run_id: str |
         time.monotonic(),
     )
     try:
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            blobs = list(progress(pool.map(lambda file: _store(lake, file), request.files), "storing", len(names)))
+        blobs = in_threads(partial(_store, lake), request.files, "storing")
         at = now()
         rows = [
             {

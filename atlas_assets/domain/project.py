@@ -1,16 +1,17 @@
 """Projects evidence into a table, one evidence file to one table file, so only new files cost work."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import duckdb
 
+from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.lake import parquet, publications
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Drafts, File, Publication, digest_of
 from atlas_assets.lake.relations import literal
 from atlas_assets.metadata.model import Projection
-from atlas_assets.progress import progress
+from atlas_assets.threads import in_threads
 
 BAD_VALUES = (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfRangeException)
 
@@ -52,28 +53,29 @@ def project(lake: Lake, projection: Projection) -> Drafts:
     stale = out_of_date(projection, publications.admitted(lake.catalog), made)
     if not stale:
         return Drafts([])
-    bases = {p.partition: p for p in made}
-    with lake.connect() as con:
-        return Drafts(
-            [_draft(lake, con, projection, e, bases.get(e.partition)) for e in progress(stale, projection.name)]
-        )
-
-
-def _draft(
-    lake: Lake, con: Connection, projection: Projection, evidence: Publication, base: Publication | None
-) -> Publication:
+    parents = {p.partition: p.id for p in made}
     version = version_of(projection)
-    known = {file.origin: file for file in base.of("rows")} if base else {}
-    files, detail = [], {}
-    for source_file in evidence.of("rows"):
-        if (origin := f"{source_file.sha256}:{version}") not in known:
-            try:
-                rows = con.sql(query(lake, con, projection, [source_file])).to_arrow_table()
-            except BAD_VALUES as error:  # the schema check fails this partition, and the others go on
-                detail["erro"] = str(error).splitlines()[0]
-                continue
-            known[origin] = parquet.write(lake, rows, origin=origin)
-        files.append(known[origin])
+    done: dict[str, File | str] = {file.origin: file for p in made for file in p.of("rows")}
+    todo = {origin: f for p in stale for f in p.of("rows") if (origin := f"{f.sha256}:{version}") not in done}
+    with lake.connect() as con:
+
+        def one(origin: str) -> File | str:
+            """A value that does not fit fails its partition's schema check, and the others go on."""
+            with con.cursor() as cursor:
+                try:
+                    rows = cursor.sql(query(lake, cursor, projection, [todo[origin]])).to_arrow_table()
+                except BAD_VALUES as error:
+                    return mask_text(str(error).splitlines()[0])
+            return parquet.write(lake, rows, origin=origin)
+
+        done |= zip(todo, in_threads(one, list(todo), projection.name), strict=True)
+    return Drafts([_draft(projection, evidence, done, parents.get(evidence.partition, 0)) for evidence in stale])
+
+
+def _draft(projection: Projection, evidence: Publication, done: Mapping[str, File | str], parent: int) -> Publication:
+    version = version_of(projection)
+    results = [done[f"{file.sha256}:{version}"] for file in evidence.of("rows")]
+    files = [result for result in results if isinstance(result, File)]
     return Publication(
         dataset=projection.name,
         table=projection.table.name,
@@ -84,6 +86,6 @@ def _draft(
         signature=_signature(projection, evidence),
         version=version,
         coverage=evidence.coverage,
-        detail=detail,
-        parent=base.id if base else 0,
+        detail={"erro": result for result in results if isinstance(result, str)},
+        parent=parent,
     )

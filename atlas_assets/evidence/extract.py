@@ -57,7 +57,7 @@ class Extraction:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Reads the records once, and frees their file."""
-        with pa.OSFile(str(self.path)) as file:
+        with pa.memory_map(str(self.path)) as file:
             yield from pa.ipc.open_stream(file)
         self.path.unlink()
 
@@ -70,7 +70,7 @@ def person_key(secret: bytes, cpf: str) -> str:
 def _parsed(source: Source, document: Document) -> Iterator[Parsed]:
     members = document.members()
     for member in members:
-        where = f"{member.name}: " if len(members) > 1 else ""
+        where = f"{mask_text(member.name)}: " if len(members) > 1 else ""
         try:
             for item in source.parse(member):
                 yield (item._replace(locator=where + item.locator) if where and not isinstance(item, Total) else item)
@@ -129,7 +129,7 @@ def _rows(source: str, items: Iterable[Parsed], secret: bytes, into: Extraction)
 def _batch(rows: list[tuple[Any, ...]], snapshot_id: int) -> pa.RecordBatch:
     values = dict(zip(_TEXT, map(list, zip(*rows, strict=True)), strict=True))
     columns = {name: pa.array(column, pa.string()) for name, column in values.items()}
-    for name in ("payload_canonico", "urn", "localizador", "escopo"):
+    for name in ("payload_canonico", "urn"):
         if masked := masking.replacements(columns[name]):
             for row, text in masked.items():
                 values[name][row] = text.encode()

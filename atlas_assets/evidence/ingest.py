@@ -24,6 +24,7 @@ from atlas_assets.progress import progress
 from atlas_assets.sources.model import Source
 
 WAVE_BYTES = 96 << 20  # of records held in memory at once
+_NOT_FOR_VERSIONS = ["payload_canonico", "localizador", "pessoa", "snapshot_sha256", "fonte_url", "metodo_coleta"]
 
 
 def dataset_of(source: Source) -> str:
@@ -137,13 +138,13 @@ class _Ingestion:
         origin = self.described.take(pc.index_in(wave["snapshot_id"], self.described["snapshot_id"]))
         columns = {name: part[name] for part in (wave, origin) for name in part.column_names}
         columns |= {"dia": wave["dia"].cast(pa.date32()), "linha": pa.arange(0, wave.num_rows)}
-        self.con.register("incoming", pa.table(columns).drop_columns("payload_canonico").combine_chunks())
+        self.con.register("incoming", pa.table(columns).drop_columns(_NOT_FOR_VERSIONS).combine_chunks())
         self.ledger.note_incoming()
         decided = versions.assign(self.lake, self.con, self.files, self.source.grain)
         rows = pa.table(columns | {name: decided[name] for name in decided.column_names})
         for partition in pc.unique(rows["particao"]).to_pylist():
             here = pc.equal(rows["particao"], partition)
-            if (new := rows.filter(pc.and_(here, rows["nova"]))).num_rows:
+            if (new := parquet.where(rows, pc.and_(here, rows["nova"]))).num_rows:
                 counts = pc.value_counts(new["snapshot_id"]).to_pylist()
                 for count in counts:
                     self.new_versions[count["values"]] += count["counts"]

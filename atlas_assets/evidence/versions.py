@@ -29,22 +29,35 @@ def _stored(lake: Lake, files: Sequence[File]) -> str:
     return " UNION ALL ".join([none, *parts])
 
 
+def _holding_any(lake: Lake, con: Connection, files: Sequence[File]) -> list[File]:
+    """The files that hold any incoming record. Only their `urn` column is read."""
+    if not files:
+        return []
+    query = f"SELECT DISTINCT filename FROM {lake.scan(files, 'filename = true')} SEMI JOIN incoming USING (urn)"
+    found = {path for (path,) in con.execute(query).fetchall()}
+    return [file for file, path in zip(files, lake.paths(files), strict=True) if path in found]
+
+
 def assign(lake: Lake, con: Connection, stored: Mapping[str, Sequence[File]], grain: Grain) -> pa.Table:
     """For each `linha` of the table `incoming`: its partition and, if it is a new version, `versao`.
 
     A run of equal contents in a record's timeline is one version, so A, B, A is three. A record stays
     in the partition where it was first stored.
     """
-    files = [(partition, file) for partition, group in stored.items() for file in group]
-    places = ", ".join(f"({literal(lake.paths([file])[0])}, {literal(partition)})" for partition, file in files)
+    partitions = {file: key for key, group in stored.items() for file in group if file.role in ("rows", "seen")}
+    files = _holding_any(lake, con, list(partitions))
+    places = ", ".join(f"({literal(lake.paths([file])[0])}, {literal(partitions[file])})" for file in files)
     return con.sql(f"""
-        WITH timeline AS (
+        WITH known AS MATERIALIZED (
             SELECT {SIGHTING}, versao, particao, NULL AS linha, NULL AS dia, false AS replay
-            FROM ({_stored(lake, [file for _, file in files])})
+            FROM ({_stored(lake, files)})
             SEMI JOIN incoming USING (urn)
             JOIN (VALUES {places or "('', '')"}) places (filename, particao) USING (filename)
-            UNION ALL
-            SELECT {SIGHTING}, NULL, NULL, linha, dia, replay FROM incoming
+        ), seen_twice AS MATERIALIZED (
+            SELECT urn FROM known UNION (SELECT urn FROM incoming GROUP BY urn HAVING count(*) > 1)
+        ), timeline AS (
+            FROM known UNION ALL
+            SELECT {SIGHTING}, NULL, NULL, linha, dia, replay FROM incoming SEMI JOIN seen_twice USING (urn)
         ), marked AS (
             SELECT *, row_number() OVER w AS ordem, lag(content_hash) OVER w IS DISTINCT FROM content_hash AS muda,
                 lag(parser_versao) OVER w <> parser_versao
@@ -62,6 +75,9 @@ def assign(lake: Lake, con: Connection, stored: Mapping[str, Sequence[File]], gr
                     + count(*) FILTER (nova) OVER (PARTITION BY urn ORDER BY ordem))::INTEGER AS versao
             FROM decided
             WINDOW whole AS (PARTITION BY urn ORDER BY ordem ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+            UNION ALL -- most records are seen for the first time, and need no timeline
+            SELECT linha, urn, content_hash, true, replay, {grain.key_sql("dia")}, 1
+            FROM incoming ANTI JOIN seen_twice USING (urn)
         )
         SELECT linha, particao, nova, versao, CASE WHEN nova THEN {UID_SQL} END AS evidence_uid,
             CASE WHEN reprocessada THEN 'reprocessamento' ELSE 'fonte' END AS causa

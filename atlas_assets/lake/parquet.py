@@ -52,7 +52,15 @@ def split(rows: pa.Table, column: str) -> dict[str, pa.Table]:
     """The rows of each value of `column`, without that column."""
     rest = rows.drop_columns(column)
     values = sorted(pc.unique(rows[column]).to_pylist())
-    return {value: rest.filter(pc.equal(rows[column], value)) for value in values}
+    return {value: where(rest, pc.equal(rows[column], value)) for value in values}
+
+
+def where(rows: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
+    """Records mostly arrive in order of date, and rows that lie together need no copy."""
+    places = pc.indices_nonzero(mask)
+    if len(places) and places[-1].as_py() - places[0].as_py() >= len(places):
+        return rows.filter(mask)
+    return rows.slice(places[0].as_py() if len(places) else 0, len(places))
 
 
 def compact(lake: Lake, files: Sequence[File]) -> list[File]:

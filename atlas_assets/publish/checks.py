@@ -1,8 +1,7 @@
 """Every check that a publication must pass, run on its stored files before it is committed."""
 
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -16,6 +15,7 @@ from atlas_assets.lake.relations import rows_sql
 from atlas_assets.metadata.model import Table
 from atlas_assets.metadata.rules import APPROVED_BY, METADATA_RULES, TableFacts, is_automated
 from atlas_assets.publish.row_checks import HASHED, ROW_CHECKS, schema_of
+from atlas_assets.threads import in_threads
 
 _BATCH_ROWS = 50_000
 SHRINK_SHARE, SHRINK_RECORDS = 0.2, 100  # both must be passed for a loss to count as sudden
@@ -116,9 +116,8 @@ def checked(
     with lake.connect() as con:
         if files:
             schema_of(table)  # imports pandera once, before the threads would race to
-            with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-                for found in pool.map(lambda batch: _row_problems(lake, table, batch), _batches(files)):
-                    by_file |= found
+            for found in in_threads(partial(_row_problems, lake, table), list(_batches(files)), "checking"):
+                by_file |= found
             if "references_resolve" in checks:
                 sources = {slug for draft in drafts for slug in draft.sources}
                 evidence = [p for p in admitted if p.table == EVIDENCES.name and sources.intersection(p.sources)]

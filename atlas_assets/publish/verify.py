@@ -5,10 +5,8 @@ evidence again, and replays the comparisons.
 """
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
@@ -35,16 +33,14 @@ from atlas_assets.publish.tables import all_tables, derivations, projections
 from atlas_assets.rules.table import COMPARISONS
 from atlas_assets.sources import all_sources
 from atlas_assets.sources.model import Source
+from atlas_assets.threads import in_threads
 
 T = TypeVar("T")
 _NAMED = 10  # of each kind of problem in one place
 
 
 def _each(check: Callable[[T], Iterable[str]], items: Sequence[T], what: str) -> Iterator[str]:
-    """Hashing and decompressing release the interpreter, so threads use every core."""
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        for problems in progress(pool.map(lambda item: _caught(check, item), items), what, len(items)):
-            yield from problems
+    return (problem for found in in_threads(partial(_caught, check), items, what) for problem in found)
 
 
 def _caught(check: Callable[[T], Iterable[str]], item: T) -> list[str]:

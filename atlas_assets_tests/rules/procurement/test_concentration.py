@@ -13,6 +13,7 @@ SPREAD = [{"supplier": company, "value": 100} for company in COMPANIES[:10]]
 BIG = {"supplier": COMPANIES[10], "value": 5000}
 QUARTERS = [{"supplier": COMPANIES[n % 4], "value": 100} for n in range(12)]
 FEDERAL = {"cnpj": fictional_cnpj("DEMOF001"), "razaoSocial": "MINISTERIO FICTICIO", "esferaId": "F"}
+UTILITY = Company(fictional_cnpj("DEMOX002"), "Companhia Fictícia de Saneamento")
 CASES = {
     "spread": (SPREAD, OK, 10),
     "one supplier has most": ([*SPREAD, BIG], REV, 83.33),
@@ -20,11 +21,12 @@ CASES = {
     "an HHI a centavo over": ([*QUARTERS, {"supplier": COMPANIES[0], "value": "0.01"}], REV, 25),
     "nine contracts": ([*SPREAD[:8], BIG], INS, None),
     "branches are one supplier": (
-        [*SPREAD, *({"supplier": Company(fictional_cnpj("DEMOX001", n), "X"), "value": 100} for n in range(1, 12))], REV, 52.38,
+        [*SPREAD, *({"supplier": Company(fictional_cnpj("DEMOX001", n), "X"), "value": 100} for n in range(1, 12))],
+        REV, 52.38,
     ),
     "a revenue contract": ([*SPREAD, BIG | {"receita": True}], OK, 10),
     "a price registration": ([*SPREAD, BIG | {"numeroContratoEmpenho": "ATA 12/2025"}], OK, 10),
-    "a monopoly": ([*SPREAD, BIG | {"supplier": Company(fictional_cnpj("DEMOX002"), "Companhia Fictícia de Saneamento")}], OK, 10),
+    "a monopoly": ([*SPREAD, BIG | {"supplier": UTILITY}], OK, 10),
     "a public supplier": ([*SPREAD, BIG | {"supplier": Company(FEDERAL["cnpj"], "MF")}], OK, 10),
     "a mistyped value": ([*SPREAD, BIG | {"value": 10**15}], OK, 10),
     "a multi-year work": ([*SPREAD, BIG | {"value": 1500, "dataVigenciaFim": "2030-03-10"}], OK, 60),
