@@ -76,6 +76,7 @@ def _draft(projection: Projection, evidence: Publication, done: Mapping[str, Fil
     version = version_of(projection)
     results = [done[f"{file.sha256}:{version}"] for file in evidence.of("rows")]
     files = [result for result in results if isinstance(result, File)]
+    errors = [result for result in results if isinstance(result, str)]
     return Publication(
         dataset=projection.name,
         table=projection.table.name,
@@ -86,6 +87,6 @@ def _draft(projection: Projection, evidence: Publication, done: Mapping[str, Fil
         signature=_signature(projection, evidence),
         version=version,
         coverage=evidence.coverage,
-        detail={"erro": result for result in results if isinstance(result, str)},
+        detail={"erro": errors[0]} if errors else {},
         parent=parent,
     )

@@ -1,0 +1,74 @@
+"""A million PNCP contracts from files to a release, beside dlt's scd2 merge and a bare parse, sort and hash."""
+
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from atlas_assets_tests.benchmarks._timing import atlas, megabytes, timed
+from atlas_assets_tests.benchmarks.contracts import write_pages
+
+CHANGES = 5000
+
+
+def peer(name, home, pages):
+    return timed(sys.executable, Path(__file__).with_name("_peers.py"), name, home, *pages)
+
+
+def first_import(report, folder, total, times_faster):
+    pages = write_pages(folder / "pages", range(total), total)
+    ours = atlas(folder / "home", "import", "pncp", folder / "pages")
+    theirs, floor = peer("dlt", folder / "dlt", pages), peer("bare", "", pages)
+    work, ratio = f"{total:,} contracts ({megabytes(folder / 'pages'):,.0f} MB)", theirs.seconds / ours.seconds
+    report(f"{work}, files to release", ours.seconds, "s")
+    report("dlt's scd2 merge of the same", theirs.seconds, "s")
+    report("dlt's time over Atlas's", ratio, "x", f"at least {times_faster}", ratio >= times_faster)
+    report("Peak memory", ours.megabytes, "MB", "under 2,000", ours.megabytes < 2000)
+    return ours, floor
+
+
+def run(report, scale):
+    total = int(1_000_000 * scale)
+    with tempfile.TemporaryDirectory() as small:
+        tenth, _ = first_import(report, Path(small), total // 10, 2)
+    with tempfile.TemporaryDirectory() as large:
+        folder, home = Path(large), Path(large) / "home"
+        whole, floor = first_import(report, folder, total, 5)
+        report("One core's bare parse, sort and hash", floor.seconds, "s")
+        report("Atlas's time over that", over := whole.seconds / floor.seconds, "x", "at most 2", over <= 2)
+        report("Time for ten times the input", growth := whole.seconds / tenth.seconds, "x", "at most 10", growth <= 10)
+        report(
+            "Memory for ten times the input",
+            growth := whole.megabytes / tenth.megabytes,
+            "x",
+            "far below 10",
+            growth < 4,
+        )
+
+        share = 100 * (again := atlas(home, "import", "pncp", folder / "pages").seconds) / whole.seconds
+        report(f"The same files again ({again:.1f} s)", share, "% of the first", "under 5", share < 5)
+
+        changed = sorted(random.Random(1).sample(range(total), min(total, CHANGES // 2)))
+        pages = write_pages(folder / "changes", [*changed, *range(total, total + CHANGES // 2)], total, revision=1)
+        stored = megabytes(home / "lake")
+        ours, theirs = atlas(home, "import", "pncp", *pages).seconds, peer("dlt", folder / "dlt", pages).seconds
+        report(f"{CHANGES:,} new or changed contracts on top", ours, "s", "under 10", ours < 10)
+        report(
+            f"dlt's merge of the same ({theirs:.1f} s) over Atlas's",
+            theirs / ours,
+            "x",
+            "at least 10",
+            theirs >= 10 * ours,
+        )
+        grown, given = megabytes(home / "lake") - stored, megabytes(folder / "changes")
+        report(
+            f"Storage added to {stored:,.0f} MB by those {given:.1f} MB",
+            grown,
+            "MB",
+            "about the change",
+            grown < 2 * given,
+        )
+
+        report("`atlas verify` of it all", seconds := atlas(home, "verify").seconds, "s", "under 60", seconds < 60)
+        query = "SELECT ente_codigo, sum(valor_global) FROM atlas_contratos GROUP BY 1 ORDER BY 2 DESC LIMIT 5"
+        report("`atlas sql`, spending by town over it all", atlas(home, "sql", query).seconds, "s")
