@@ -1,0 +1,46 @@
+"""What routes ask FastAPI for: the lake, a release, and the operator's token."""
+
+import hmac
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Query, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from atlas_assets.lake.lake import Lake
+from atlas_assets.publish.reader import Reader
+from atlas_assets.serve.index.edition import Edition
+from atlas_assets.serve.index.editions import Editions
+
+_BEARER = HTTPBearer(auto_error=False, description="O valor de ATLAS_TOKEN")
+
+
+async def get_lake(request: Request) -> Lake:
+    lake: Lake = request.app.state.lake
+    return lake
+
+
+async def get_edition(
+    request: Request,
+    release: Annotated[int | None, Query(ge=1, lt=2**31, description="Lê esta release, e não a mais recente")] = None,
+) -> Edition:
+    editions: Editions = request.app.state.editions
+    return await editions.ready(release)
+
+
+LakeDep = Annotated[Lake, Depends(get_lake)]
+EditionDep = Annotated[Edition, Depends(get_edition)]
+
+
+async def get_reader(edition: EditionDep) -> Reader:
+    return edition.reader
+
+
+ReaderDep = Annotated[Reader, Depends(get_reader)]
+
+
+async def require_token(lake: LakeDep, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> None:
+    """Guards whatever writes. With no token set, nothing passes."""
+    if not (token := lake.settings.text("token")):
+        raise HTTPException(403, "Esta rota está fechada: o operador não definiu ATLAS_TOKEN.")
+    if not given or not hmac.compare_digest(given.credentials.encode(), token.encode()):
+        raise HTTPException(401, "Envie o token em `Authorization: Bearer`.", {"WWW-Authenticate": "Bearer"})

@@ -1,0 +1,1 @@
+"""The one query layer. REST, the portal, reports, feeds and MCP are views over these functions."""

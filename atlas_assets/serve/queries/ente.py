@@ -1,0 +1,79 @@
+"""What a release knows about one municipality or state, and what it does not."""
+
+from atlas_assets.brazil import ibge
+from atlas_assets.collect.request import EVERYTHING
+from atlas_assets.errors import NotFound, UsageError
+from atlas_assets.rules import all_rules
+from atlas_assets.rules.model import Rule, State, collect_command
+from atlas_assets.serve.index.edition import Edition
+from atlas_assets.serve.index.shelf import Row
+from atlas_assets.sources import all_sources
+
+_NOT_COMPARED = "Não há dados coletados que permitam aplicar esta regra a este ente."
+
+
+def name_of(edition: Edition, code: str) -> str | None:
+    found = edition.names.of(f"ibge:{code}")
+    return found["nome"] if found else None
+
+
+def identity(edition: Edition, code: str) -> Row:
+    """Any source may be the only one that knows a municipality, and some give no name."""
+    code = ibge.STATE_CODES.get(code.strip().upper(), code.strip())
+    if not ibge.is_ente(code):
+        raise UsageError("Um código IBGE tem 7 dígitos para um município e 2 para um estado.")
+    name = name_of(edition, code)
+    if not (name or edition.summary("registros", code) or edition.summary("cobertura", code)):
+        raise NotFound(
+            f"A release {edition.release.number} não tem dados do município {code}. "
+            f"Se o código estiver certo, colete-os com `atlas collect --municipio {code}`."
+        )
+    kind = "municipio" if ibge.is_municipality(code) else "uniao" if code == ibge.UNION else "estado"
+    return {"codigo_ibge": code, "nome": name, "uf": ibge.uf_of(code), "tipo": kind}
+
+
+def _supersedes(whole: Row, part: Row) -> bool:
+    if whole["estado"] != "completa" or whole["tipo"] != part["tipo"]:
+        return False
+    if whole["inicio"] and part["inicio"]:
+        return bool(whole["inicio"] <= part["inicio"] and part["fim"] <= whole["fim"])
+    return not whole["inicio"]
+
+
+def coverage(edition: Edition, code: str) -> list[Row]:
+    """Each source: `completa` for the periods listed, `parcial` if any of them is, else `nao_coletada`."""
+    spans: dict[str, list[Row]] = {slug: [] for slug in all_sources()}
+    for name in (code, f"{code[:2]}{EVERYTHING}", EVERYTHING):
+        for span in edition.summary("cobertura", name) or ():
+            spans.setdefault(span.pop("fonte"), []).append(span)
+    listed = []
+    for slug, found in spans.items():
+        kept = [s for s in found if s["estado"] == "completa" or not any(_supersedes(whole, s) for whole in found)]
+        state = "parcial" if any(s["estado"] == "parcial" for s in kept) else "completa" if kept else "nao_coletada"
+        command = None if state == "completa" else collect_command([slug], code)
+        listed.append({"fonte": slug, "estado": state, "periodos": kept, "comando": command})
+    return listed
+
+
+def _standing(rule: Rule, code: str, found: Row | None) -> Row:
+    about = {"regra": rule.slug, "titulo": rule.title, "unidade": rule.unit}
+    if found is None:
+        missing = {"estado": State.INS.value, "motivo": _NOT_COMPARED, "comando": collect_command(rule.sources, code)}
+        return {**about, "uid": None, "ano": None, "periodo": None, "valor": None, **missing, "contagem": {}}
+    return {**about, **found["destaque"], "contagem": found["contagem"]}
+
+
+def ente(edition: Edition, code: str) -> Row:
+    who = identity(edition, code)
+    code = who["codigo_ibge"]
+    compared = {row["regra"]: row for row in edition.summary("regras", code) or ()}
+    return {
+        **edition.stamp,
+        **who,
+        "cobertura": coverage(edition, code),
+        "indicadores": edition.summary("indicadores", code) or [],
+        "regras": [_standing(rule, code, compared.get(slug)) for slug, rule in all_rules().items()],
+        "comparacoes": [row for rule in compared.values() for row in rule["comparacoes"]],
+        "contratos": edition.summary("contratos", code) or [],
+        "registros": edition.summary("registros", code) or {},
+    }
