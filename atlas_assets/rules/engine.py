@@ -1,7 +1,7 @@
 """Turns a rule's comparisons into manifests, whose hashes are their uids."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -13,6 +13,7 @@ from atlas_assets.evidence.canonical import canonical, content_hash
 from atlas_assets.metadata.model import Derivation, Grain
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, collect_command
+from atlas_assets.rules.parameters import applied, settings_of
 from atlas_assets.rules.table import COMPARISONS
 
 _SCHEMA = pa.schema(
@@ -26,15 +27,11 @@ _SCHEMA = pa.schema(
 )
 
 
-def _parameter(p: Parameter) -> dict[str, Any]:
-    return {
-        "nome": p.name,
-        "valor": p.value,
-        "base": p.basis,
-        "de": p.start,
-        "ate": p.end,
-        "criterio_do_atlas": p.policy,
-    }
+@lru_cache(maxsize=1024)
+def _parameter(p: Parameter) -> msgspec.Raw:
+    """Encoded once, as thousands of manifests repeat it."""
+    fields = {"nome": p.name, "valor": p.value, "base": p.basis, "de": p.start, "ate": p.end}
+    return msgspec.Raw(canonical(fields | {"criterio_do_atlas": p.policy}))
 
 
 def row_of(rule: Rule, comparison: Comparison) -> dict[str, Any]:
@@ -118,5 +115,5 @@ def derivation_of(rule: Rule) -> Derivation:
         str(rule.version),
         rule.also_reads,
         asset="comparisons",
-        settings=lambda lake: msgspec.to_builtins(list(rule.parameters)),
+        settings=lambda lake: settings_of(rule, applied(lake)),
     )

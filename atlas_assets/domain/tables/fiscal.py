@@ -1,9 +1,12 @@
 """SICONFI's entes, filings and report cells."""
 
 from atlas_assets.brazil import cnpj
+from atlas_assets.domain.accounts import CODE_OF_LABEL_SQL
 from atlas_assets.domain.columns import YEAR, ente, money, strings, text
+from atlas_assets.evidence.tables import EVIDENCES
 from atlas_assets.metadata.model import PROVENANCE, Column, Projection, Table
 
+_ORIGIN = ("fonte_url", "metodo_coleta", "snapshot_sha256")
 _PERIOD = (
     text("periodicidade", "M monthly, B two-monthly, Q four-monthly, S half-yearly, A yearly", "periodicidade"),
     Column("periodo", "INTEGER", "The period's number within the year", origin="periodo"),
@@ -52,6 +55,13 @@ CELLS = Table(
     "One filled cell of a fiscal report. SICONFI omits zeros, so a missing cell is zero or never filled in",
     (
         Column("relatorio", "VARCHAR", "The report", True, values=("RGF", "RREO", "DCA")),
+        Column(
+            "leiaute",
+            "VARCHAR",
+            "`api`, or `finbra` for the website's export. An annex can be here in both: never add them",
+            True,
+            values=("api", "finbra"),
+        ),
         ente(),
         YEAR,
         *_PERIOD,
@@ -59,9 +69,10 @@ CELLS = Table(
         text("anexo", "The annex", "anexo", required=True),
         text("rotulo", "`Padrão`, or the name of a consortium", "rotulo"),
         Column("coluna", "VARCHAR", "The column", True, origin="coluna", level="celula"),
-        text("cod_conta", "The line's code. Select by this, never by `conta`", "cod_conta"),
+        text("cod_conta", "The line's code; from Finbra, known only for the main lines. Select by this", "cod_conta"),
         text("conta", "The line's label", "conta"),
         money("valor", "Reais, or a percentage where the column says so", "valor"),
+        *(column for column in EVIDENCES.columns if column.name in _ORIGIN),
         *PROVENANCE,
     ),
     key=(),
@@ -94,12 +105,14 @@ PROJECTIONS = (
         "domain_celulas_fiscais",
         CELLS,
         "siconfi",
-        ("rgf", "rreo", "dca"),
+        ("rgf", "rreo", "dca", "finbra"),
         {
             **strings("periodicidade periodo instituicao co_poder anexo"),
             "celulas": [strings("rotulo coluna cod_conta conta valor")],
         },
-        f"""SELECT upper(tipo) AS relatorio, {_COMMON}, p.co_poder AS poder, p.anexo,
-            unnest(p.celulas, recursive := true) FROM evidencias""",
+        f"""SELECT * REPLACE (coalesce(cod_conta, {CODE_OF_LABEL_SQL}) AS cod_conta) FROM (
+            SELECT upper(split_part(p.anexo, '-', 1)) AS relatorio, if(tipo = 'finbra', tipo, 'api') AS leiaute,
+                {_COMMON}, {", ".join(_ORIGIN)}, p.co_poder AS poder, p.anexo, unnest(p.celulas, recursive := true)
+            FROM evidencias)""",
     ),
 )

@@ -1,15 +1,30 @@
-"""One annex of a fiscal report, with the cells that a rule asks for."""
+"""One annex of a fiscal report, with the cells that a rule asks for, and what the rules on it share."""
 
-from collections.abc import Collection, Iterator
+import itertools
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from atlas_assets.brazil.dates import month_end
+from atlas_assets.brazil.money import rounded, spelled
+from atlas_assets.domain.accounts import DEBT_ADJUSTED_RCL, DEBT_ADJUSTED_SINCE, OWN_CELL_SQL
 from atlas_assets.rules.facts import Facts
+from atlas_assets.rules.model import Comparison, Parameter, State, Step, policy
 
-_MONTHS = {"B": 2, "Q": 4, "S": 6}
+CELLS = "atlas_celulas_fiscais"
+MONTHS = {"B": 2, "Q": 4, "S": 6, "A": 12}
+PERIOD_NAMES = {"B": "bimestre", "Q": "quadrimestre", "S": "semestre"}
+LRF_START = date(2000, 5, 5)
+TOLERANCE = policy("tolerancia_do_percentual", "0.01", "diferença aceita entre o percentual calculado e o impresso")
+IMPLAUSIBLE = policy("percentual_implausivel", 100, "acima disto, o relatório provavelmente tem erro de preenchimento")
+
+
+@cache
+def period_end(year: int, periodicity: str, period: int) -> date:
+    return month_end(date(year, min(12, period * MONTHS[periodicity]), 1))
 
 
 @dataclass(frozen=True)
@@ -19,45 +34,97 @@ class Annex:
     periodicity: str
     period: int
     branch: str | None
-    institution: str
+    body: str | None  # named only outside the Executive, where a branch can have several
     cells: dict[tuple[str, str], set[Decimal]]
-    evidence: dict[str, Any]
+    evidence: list[dict[str, Any]]
 
     @property
     def end(self) -> date:
-        return month_end(date(self.year, min(12, self.period * _MONTHS[self.periodicity]), 1))
+        return period_end(self.year, self.periodicity, self.period)
 
     @property
-    def scope(self) -> dict[str, Any]:
-        body = None if self.branch in (None, "E") else self.institution
-        return {"periodicidade": self.periodicity, "poder": self.branch, "instituicao": body}
+    def name(self) -> str:
+        return f"{self.period}º {PERIOD_NAMES[self.periodicity]} de {self.year}"
+
+    def comparison(self, **scope: Any) -> partial[Comparison]:
+        """Takes a state and a reason."""
+        scope |= {"periodicidade": self.periodicity, "poder": self.branch, "instituicao": self.body}
+        return partial(Comparison, self.ente, self.year, period=self.period, scope=scope, inputs=self.evidence)
 
     def cell(self, code: str, *columns: str) -> Decimal | None:
         """None when it is absent, which is never a stated zero, or when it repeats with two values."""
-        values = {value for column in columns for value in self.cells.get((code, column), ())}
+        values = {value for column in columns for value in self.cells.get((code, column.lower()), ())}
         return values.pop() if len(values) == 1 else None
+
+    def debt_revenue(self, plain_code: str, column: str) -> tuple[str, Decimal | None]:
+        """The name and value of the RCL that the limits on debt and credit are measured against."""
+        if self.year >= DEBT_ADJUSTED_SINCE:
+            return "receita corrente líquida ajustada", self.cell(DEBT_ADJUSTED_RCL, column)
+        return "receita corrente líquida", self.cell(plain_code, column)
 
 
 def annexes(facts: Facts, name: str, codes: Collection[str]) -> Iterator[Annex]:
-    """Rows under a consortium's label reuse the ente's codes, and are left out."""
+    """Each body's annexes, oldest first. A Finbra export counts only where the API's record is missing."""
     rows = facts.rows(
-        """SELECT codigo_ibge, ano, periodicidade, periodo, poder, instituicao, urn, content_hash, evidence_uid,
-            list((cod_conta, coluna, valor)) FILTER (list_contains(?, cod_conta) AND valor IS NOT NULL
-                AND coalesce(strip_accents(lower(rotulo)), 'padrao') = 'padrao') AS celulas
-        FROM atlas_celulas_fiscais WHERE anexo = ? GROUP BY ALL ORDER BY urn""",
+        f"""SELECT codigo_ibge, ano, periodicidade, periodo, poder, if(poder <> 'E', instituicao, NULL) AS orgao,
+            leiaute, urn, content_hash, evidence_uid, list(concat_ws('\t', cod_conta, lower(coluna), valor))
+                FILTER (list_contains(?, cod_conta) AND {OWN_CELL_SQL}) AS celulas
+        FROM {CELLS} WHERE anexo = ? GROUP BY ALL ORDER BY ALL""",
         [list(codes), name],
     )
-    for row in rows:
+    for key, group in itertools.groupby(rows, lambda row: tuple(row.values())[:6]):
+        found = list(group)
+        evidence = [row for row in found if row["leiaute"] == "api"] or found
         cells: dict[tuple[str, str], set[Decimal]] = {}
-        for code, column, value in row.pop("celulas") or ():
-            cells.setdefault((code, column), set()).add(value)
-        yield Annex(
-            row["codigo_ibge"],
-            row["ano"],
-            row["periodicidade"],
-            row["periodo"],
-            row["poder"],
-            row["instituicao"],
-            cells,
-            row,
-        )
+        for cell in (cell for row in evidence for cell in row.pop("celulas") or ()):
+            code, column, value = cell.split("\t")
+            cells.setdefault((code, column), set()).add(Decimal(value))
+        ente, year, periodicity, period, branch, body = key
+        yield Annex(ente, year, periodicity, period, branch, body, cells, evidence)
+
+
+class Band(NamedTuple):
+    slug: str
+    label: str
+    ceiling: Decimal
+    state: State
+
+
+def bands_of(limit: Parameter, alert: Parameter, prudential: Parameter | None = None) -> list[Band]:
+    """Highest first."""
+    return [
+        Band("maximo", "limite máximo", limit.value, State.OUT),
+        *([Band("prudencial", "limite prudencial", limit.value * prudential.value, State.ATT)] if prudential else []),
+        Band("alerta", "limite de alerta", limit.value * alert.value, State.ATT),
+    ]
+
+
+class Placed(NamedTuple):
+    """`text` ends a sentence that has stated the share."""
+
+    state: State
+    band: str | None
+    text: str
+
+
+def place(facts: Facts, share: Decimal, printed: Decimal | None, bands: Sequence[Band], steps: list[Step]) -> Placed:
+    """The law says "exceed", so equality stays in the lower band. Adds its working to `steps`."""
+    steps += [Step(band.label.capitalize(), band.ceiling, "%") for band in bands]
+    if printed is not None:
+        steps.append(Step("Percentual impresso no relatório", printed, "%"))
+        if abs(share - printed) > facts.always(TOLERANCE.name).value:
+            return Placed(State.REV, None, f"mas o relatório imprime {spelled(printed)}%")
+    for band in bands:
+        if share > band.ceiling:
+            return Placed(band.state, band.slug, f"acima do {band.label} de {spelled(band.ceiling)}%")
+    return Placed(State.OK, "dentro", f"dentro do limite de {spelled(bands[0].ceiling)}%")
+
+
+def ratio(name: str, amount: Decimal, revenue_name: str, revenue: Decimal) -> tuple[Decimal, list[Step]]:
+    """The unrounded percentage, and its working."""
+    share = amount * 100 / revenue
+    return share, [
+        Step(name, amount, "BRL"),
+        Step(revenue_name.capitalize(), revenue, "BRL"),
+        Step(f"{name} ÷ receita × 100", rounded(share, 6), "%"),
+    ]

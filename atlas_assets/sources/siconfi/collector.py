@@ -12,15 +12,8 @@ from atlas_assets.collect.http import FetchFailed, Reply, Transient
 from atlas_assets.collect.request import EVERYTHING, Cover, Request
 from atlas_assets.lake.publications import digest_of
 from atlas_assets.sources.model import Signal
+from atlas_assets.sources.siconfi.extrato import branch_of, report_of
 from atlas_assets.sources.siconfi.records import DELIVERY, ENTE, REPORTS
-
-_DELIVERABLES = {"relatorio de gestao fiscal": "RGF", "relatorio resumido": "RREO", "balanco anual": "DCA"}
-# The extrato has no `co_poder`: only the institution's name tells the branches apart.
-_BRANCHES = {
-    "prefeitura": "E", "governo": "E", "camara": "L", "assembleia": "L", "senado": "L",
-    "tribunal de contas": "L", "defensoria": "D", "ministerio publico": "M", "procuradoria": "M",
-    "tribunal": "J", "justica": "J", "judiciario": "J", "legislativ": "L",
-}  # fmt: skip
 
 
 def _check(reply: Reply) -> None:
@@ -49,9 +42,8 @@ def _filed(deliveries: list[dict[str, Any]]) -> dict[tuple[str, str, int, str], 
     """The extrato's rows by the request that fetches them: report, periodicity, period and branch."""
     filed: dict[tuple[str, str, int, str], list[dict[str, Any]]] = {}
     for row in deliveries:
-        deliverable, institution = fold(str(row.get("entregavel"))), fold(str(row.get("instituicao")))
-        if report := next((name for start, name in _DELIVERABLES.items() if deliverable.startswith(start)), None):
-            branch = next((code for word, code in _BRANCHES.items() if word in institution), "E")
+        if report := report_of(str(row.get("entregavel"))):
+            branch = branch_of(str(row.get("instituicao")))
             key = (
                 report,
                 str(row.get("periodicidade")),
