@@ -1,5 +1,6 @@
-"""PNCP: the towns' contracts and purchases."""
+"""PNCP: the towns' contracts, amendments and purchases."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
@@ -96,13 +97,42 @@ def contracts(world: World) -> list[dict[str, Any]]:
     return made
 
 
+def waiver(inciso: str) -> dict[str, Any]:
+    """What makes a `purchase` a direct one for its low value, under art. 75 I or II."""
+    basis = {"codigo": {"I": 18, "II": 19}[inciso], "nome": f"Lei 14.133/2021, Art. 75, {inciso}"}
+    return {"modalidadeId": 8, "modalidadeNome": "Dispensa", "amparoLegal": basis}
+
+
 def purchases(world: World) -> list[dict[str, Any]]:
-    towns = {town.code: town for town in TOWNS}
-    return [
-        purchase(towns[c["unidadeOrgao"]["codigoIbge"]], c["sequencialContrato"], c["valorInicial"],
-                 date.fromisoformat(c["dataAssinatura"]) - timedelta(25))
-        for c in world.part(contracts)
-    ]  # fmt: skip
+    """The first town buys once without a tender above the limit, and the second buys small works in slices."""
+    towns, made = {town.code: town for town in TOWNS}, []
+    for c in world.part(contracts):
+        town, value = towns[c["unidadeOrgao"]["codigoIbge"]], c["valorInicial"]
+        sliced = town is TOWNS[1] and c["niFornecedor"] == COMPANIES[7].cnpj and value < 125_000
+        direct = waiver("I") if sliced else waiver("II") if (town, c["sequencialContrato"]) == (TOWNS[0], 9) else {}
+        day = date.fromisoformat(c["dataAssinatura"]) - timedelta(25)
+        made.append(purchase(town, c["sequencialContrato"], value, day, **direct))
+    return made
+
+
+def amendment(number: int, value: Decimal, signed: date, *kinds: str) -> dict[str, Any]:
+    """An item of `/termos`. `kinds` are among AcrescimoSupressao, Vigencia and Reajuste."""
+    return {
+        "sequencialTermoContrato": number, "numeroTermoContrato": f"{number}º termo aditivo",
+        "tipoTermoContratoNome": "Termo Aditivo", "objetoTermoContrato": "Alteração fictícia", "valorAcrescido": value,
+        "dataAssinatura": str(signed), "dataAtualizacao": f"{signed}T16:20:00",
+        **{f"qualificacao{kind}": kind in kinds for kind in ("AcrescimoSupressao", "Vigencia", "Reajuste")},
+    }  # fmt: skip
+
+
+def amendments(world: World) -> dict[str, list[dict[str, Any]]]:
+    """By contract. The small change in the revised contract's value is a large addition less a reduction."""
+    changed, day = world.part(contracts)[5], date(YEAR, 5, 28)
+    added = round(changed["valorInicial"] * Decimal("0.3"), 2)
+    values = (added, changed["valorGlobal"] - changed["valorInicial"] - added) if world.revised else ()
+    buyer = {"orgaoEntidade": changed["orgaoEntidade"], "unidade": changed["unidadeOrgao"]}
+    items = [amendment(number, value, day, "AcrescimoSupressao") | buyer for number, value in enumerate(values, 1)]
+    return {changed["numeroControlePNCP"]: items}
 
 
 def listing(records: Sequence[dict[str, Any]], call: Call) -> Answer:
@@ -138,6 +168,9 @@ def answer(world: World, call: Call) -> Answer:
         return listing(world.part(contracts), call)
     if call.path in ("/v1/contratacoes/publicacao", "/v1/contratacoes/atualizacao"):
         return listing(world.part(purchases), call)
+    if asked := re.fullmatch(r"/api/pncp/v1/orgaos/(\w+)/contratos/(\d+)/(\d+)/termos", call.path):
+        items = world.part(amendments).get(f"{asked[1]}-2-{int(asked[3]):06}/{asked[2]}")
+        return json_answer(items) if items else Answer(status=204)
     return NOT_FOUND
 
 

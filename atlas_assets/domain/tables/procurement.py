@@ -98,6 +98,7 @@ CONTRACTS = Table(
         day("data_assinatura", "Signature", "dataAssinatura"),
         day("data_vigencia_inicio", "First day in force", "dataVigenciaInicio"),
         day("data_vigencia_fim", "Last day in force", "dataVigenciaFim"),
+        text("atualizado_em", "Its last change, an amendment included, as PNCP writes it", "dataAtualizacaoGlobal"),
         *_BUYER_COLUMNS,
     ),
     key=("numero_controle_pncp",),
@@ -171,7 +172,8 @@ PROJECTIONS = (
             CASE WHEN p.tipoPessoa IS DISTINCT FROM 'PE' THEN {root_sql("fornecedor_documento")} END AS fornecedor_raiz,
             p.nomeRazaoSocialFornecedor AS fornecedor_nome, p.valorInicial AS valor_inicial,
             p.valorGlobal AS valor_global, p.valorAcumulado AS valor_acumulado,
-            p.dataVigenciaInicio AS data_vigencia_inicio, p.dataVigenciaFim AS data_vigencia_fim
+            p.dataVigenciaInicio AS data_vigencia_inicio, p.dataVigenciaFim AS data_vigencia_fim,
+            atualizado AS atualizado_em
         FROM evidencias""",
     ),
     Projection(

@@ -1,11 +1,11 @@
-"""PNCP, the national procurement portal: contracts, and the purchases behind them."""
+"""PNCP, the national procurement portal: contracts, their amendments, and the purchases behind them."""
 
 from datetime import date, timedelta
 from functools import partial
 
 from atlas_assets.metadata.model import Grain
 from atlas_assets.sources.model import Source
-from atlas_assets.sources.pncp import collector, records
+from atlas_assets.sources.pncp import amendments, collector, records
 
 _pncp = partial(
     Source,
@@ -23,9 +23,9 @@ CONTRACTS = _pncp(
     slug="pncp",
     name="PNCP: contratos",
     homepage="https://pncp.gov.br/app/contratos",
-    kinds=(records.CONTRACT,),
-    parse=records.parse_contracts,
-    collect=collector.collect_contracts,
+    kinds=(records.CONTRACT, amendments.AMENDMENT),
+    parse=amendments.parse,
+    collect=amendments.collect,
     poll=collector.poll_contracts,
 )
 
