@@ -1,5 +1,6 @@
 """The `atlas` command. Each module here adds commands, and imports what they need only when they run."""
 
+import io
 import os
 import sys
 from typing import Any
@@ -38,4 +39,7 @@ def command_line() -> click.Group:
 
 def main() -> None:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
     command_line().main(sys.argv[1:], "atlas")

@@ -50,7 +50,8 @@ class Coverage:
             return None
         if reached >= date(year, 12, 31):
             return "completo"
-        return "em curso" if reached >= self.readings(ente)[-1] - timedelta(1) else None
+        up_to_then = reached >= self.readings(ente, reached)[0] - timedelta(1)
+        return "em curso" if up_to_then and self.readings(ente)[-1].year <= year else None
 
 
 @dataclass

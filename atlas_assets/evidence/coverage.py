@@ -23,14 +23,15 @@ class Ledger:
         self._collected: list[tuple[Any, ...]] = []
         con.execute("""
             CREATE OR REPLACE TABLE lidos (
-                snapshot_id BIGINT, tipo VARCHAR, ente_codigo VARCHAR, escopo VARCHAR, dia DATE, registro UBIGINT);
+                snapshot_id BIGINT, tipo VARCHAR, ente_codigo VARCHAR, escopo VARCHAR, dia DATE, registro UBIGINT,
+                visto_em TIMESTAMP);
             CREATE OR REPLACE TABLE cobertos (
                 tipo VARCHAR, ente_codigo VARCHAR, escopo VARCHAR, inicio DATE, fim DATE, motivo VARCHAR,
                 observado_em TIMESTAMP)""")
 
     def note_incoming(self) -> None:
         self._con.execute(
-            "INSERT INTO lidos SELECT snapshot_id, tipo, ente_codigo, escopo, dia, hash(urn) FROM incoming"
+            "INSERT INTO lidos SELECT snapshot_id, tipo, ente_codigo, escopo, dia, hash(urn), visto_em FROM incoming"
         )
 
     def settle(self, claim: Claim, extractions: Mapping[int, Extraction]) -> str | None:
@@ -54,7 +55,10 @@ class Ledger:
         return message
 
     def _imported(self, claim: Claim, shortfall: str | None) -> None:
-        """A file covers the entes in it. Removal is inferred only between its first and last record."""
+        """A file covers the entes in it. Removal is inferred only between its first and last record.
+
+        The files of a register are one reading for each date.
+        """
         whole = [kind.name for kind in self._source.kinds if kind.whole]
         records = "(FROM lidos WHERE snapshot_id IN (SELECT unnest($ids)))"
         dated = f"(FROM {records} WHERE NOT list_contains($whole::VARCHAR[], tipo))"
@@ -74,9 +78,9 @@ class Ledger:
                 FROM {dated} WHERE escopo IS NOT NULL
                 GROUP BY tipo, escopo, CASE WHEN $start::DATE IS NULL THEN year(dia) END"""
         self._con.execute(
-            f"""INSERT INTO cobertos SELECT *, $why, $at FROM ({covers} UNION ALL
-            SELECT DISTINCT tipo, '{EVERYTHING}', '{EVERYTHING}', NULL, NULL FROM {records}
-            WHERE list_contains($whole::VARCHAR[], tipo))""",
+            f"""INSERT INTO cobertos SELECT *, $why, $at FROM ({covers}) UNION ALL
+            SELECT DISTINCT tipo, '{EVERYTHING}', '{EVERYTHING}', NULL, NULL, $why, visto_em FROM {records}
+            WHERE list_contains($whole::VARCHAR[], tipo)""",
             given,
         )
 

@@ -45,11 +45,12 @@ SANCTION = Kind(
     whole=True,
 )
 _DAYS_BACK = 7
+_ZERO_FRACTION = re.compile(r"(?<=\d)[.,]00?$")  # what a data frame adds to a whole number
 
 
 def _document(cells: dict[str, Any]) -> None:
     """Restores a company's leading zeros. A row with no type is never padded into a CNPJ."""
-    written = cells.get(DOCUMENT, "")
+    written = _ZERO_FRACTION.sub("", cells.get(DOCUMENT, ""))
     if re.fullmatch(r"\d[.,]\d+E\+?\d+", written, re.IGNORECASE):
         raise ValueError(f"{DOCUMENT} {written!r} lost its digits in a spreadsheet")
     if written and "*" not in written:
@@ -61,8 +62,10 @@ def _document(cells: dict[str, Any]) -> None:
 def _sanction(register: str, cells: dict[str, Any], locator: str) -> Record:
     if (written := cells.get("CADASTRO", "").upper()) != register:
         raise ValueError(f"CADASTRO is {written!r}, not {register}")
-    if not cells.get(CODE, "").isdigit():
-        raise ValueError(f"{CODE} is {cells.get(CODE, '')!r}, not a number")
+    code = _ZERO_FRACTION.sub("", cells.get(CODE, ""))
+    if not re.fullmatch(r"\d+|\d{1,3}([.,\s]\d{3})+", code):
+        raise ValueError(f"{CODE} is {code!r}, not a number")
+    cells[CODE] = str(int(re.sub(r"\D", "", code)))
     for name in ("CADASTRO", "TIPO DE PESSOA", "UF ÓRGÃO SANCIONADOR", "ESFERA ÓRGÃO SANCIONADOR"):
         if name in cells:
             cells[name] = cells[name].upper()

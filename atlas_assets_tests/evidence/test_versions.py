@@ -47,6 +47,17 @@ def test_what_is_current_or_absent_does_not_depend_on_the_order_of_imports(home,
     ]  # fmt: skip
 
 
+def test_daily_files_imported_together_are_one_reading_each(home):
+    days = {"20250101": [A, a_sanction(2)], "20250102": [B], "20250103": [A]}
+    home.load(
+        "ceis", *(home.file(ceis(*rows), f"{day}.csv") for day, rows in days.items()), complete=True, only=EVIDENCE
+    )
+
+    assert home.tuples("SELECT urn[-1], max(versao), max(ausente_desde) FROM atlas_evidences GROUP BY 1 ORDER BY 1") == [
+        ("1", 3, None), ("2", 1, datetime(2025, 1, 2)),
+    ]  # fmt: skip
+
+
 def test_an_older_file_imported_later_does_not_roll_a_record_back(home):
     home.load("pncp", [a_contract(value=2, dataAtualizacaoGlobal="2025-06-01T00:00:00")], only=TABLES)
     home.load("pncp", [a_contract(value=1)], only=TABLES)

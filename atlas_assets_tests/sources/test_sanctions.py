@@ -27,6 +27,7 @@ def parsed(data):
         lambda text: text.replace('";"', '","'),
         lambda text: "Cadastro de sanções\n\n" + text.replace("CÓDIGO DA SANÇÃO", "codigo da sancao") + "\n\n",
         lambda text: text.replace("00000000000191", "191"),
+        lambda text: text.replace("00000000000191", "191.0").replace(';"1";', ';"1.0";'),
         lambda text: text.replace("00000000000191", "00.000.000/0001-91"),
         lambda text: re.sub(r"(\d\d)/(\d\d)/(\d{4})", r"\3-\2-\1", text),
         lambda text: text.replace("ABRAGÊNCIA DA SANÇÃO", "ABRAGÊNCIA DEFINIDA EM DECISÃO JUDICIAL"),
