@@ -1,17 +1,27 @@
 """A release is a numbered, immutable set of publications, chained to the one before by hash."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 import sqlalchemy as sa
 
 from atlas_assets.errors import AtlasError, NotFound
+from atlas_assets.lake import suppressions
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Publication, digest_of
 from atlas_assets.lake.schema.publishing import releases
 from atlas_assets.lake.store import sha256
 
 NO_RELEASE = "there is no release yet: run `atlas collect --municipio CODE`, `atlas import` or `atlas demo`"
+
+
+class Shape(msgspec.Struct, frozen=True):
+    """A table as it was declared when the release was made: each column's type, and which rows it shows."""
+
+    columns: dict[str, str]
+    shows: Literal["current", "absent", "history"]
 
 
 class Release(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,6 +36,7 @@ class Release(msgspec.Struct, frozen=True, kw_only=True):
     fictional: bool
     publications: tuple[Publication, ...]
     outdated: tuple[int, ...] = ()
+    tables: dict[str, Shape] = {}
     sha256: str = ""  # of the stored manifest, so empty inside it
 
     @property
@@ -39,7 +50,7 @@ def latest_number(lake: Lake) -> int | None:
 
 
 def load(lake: Lake, number: int | None = None) -> Release:
-    """A pinned release, or the latest."""
+    """A pinned release, or the latest, with the files that suppressions put in place of its own."""
     newest = latest_number(lake)
     if newest is None:
         raise NotFound(NO_RELEASE)
@@ -49,7 +60,14 @@ def load(lake: Lake, number: int | None = None) -> Release:
     manifest = lake.store.get("manifests", digest)
     if sha256(manifest) != digest:
         raise AtlasError(f"the manifest of release {number or newest} was altered")
-    return msgspec.structs.replace(msgspec.json.decode(manifest, type=Release), sha256=digest)
+    release, replaced = msgspec.json.decode(manifest, type=Release), suppressions.replaced_files(lake.catalog)
+    publications = tuple(suppressions.honoured(p, replaced) for p in release.publications)
+    return msgspec.structs.replace(release, publications=publications, sha256=digest)
+
+
+def every(lake: Lake) -> Iterator[Release]:
+    """Oldest first."""
+    return (load(lake, number) for number in range(1, (latest_number(lake) or 0) + 1))
 
 
 def commit(lake: Lake, release: Release) -> Release | None:

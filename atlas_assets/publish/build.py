@@ -9,6 +9,7 @@ from atlas_assets.lake.dates import record_update
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.leases import lease
 from atlas_assets.lake.publications import Publication
+from atlas_assets.metadata.rules import is_automated
 from atlas_assets.publish.checks import checked
 from atlas_assets.publish.stages import Stage
 
@@ -28,7 +29,7 @@ def build(lake: Lake, stage: Stage, run_id: str) -> list[Publication]:
         if candidates:
             admitted = publications.admitted(lake.catalog)
             before = {(p.dataset, p.partition): p.content for p in admitted}
-            if stage.table.automated and any(
+            if is_automated(stage.table, lake.settings) and any(
                 before.get((p.dataset, p.partition)) != p.content for p in drafts.publications
             ):
                 record_update(lake.catalog, stage.table.name)

@@ -16,9 +16,9 @@ from atlas_assets.lake import publications, releases
 from atlas_assets.lake.catalog import FORMAT_VERSION
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Publication
-from atlas_assets.lake.releases import Release
+from atlas_assets.lake.releases import Release, Shape
 from atlas_assets.metadata.rules import METADATA_RULES
-from atlas_assets.publish.tables import derivations
+from atlas_assets.publish.tables import all_tables, derivations
 
 
 def held_back(lake: Lake) -> list[Publication]:
@@ -53,6 +53,7 @@ def candidate(lake: Lake, run_id: str) -> Release | None:
             msgspec.structs.replace(p, files=tuple(f for f in p.files if f.role != "seen")) for p in admitted
         ),
         outdated=_outdated(lake, admitted),
+        tables={t.name: Shape({c.name: c.type for c in t.columns}, t.shows) for t in all_tables().values()},
     )
     return None if not admitted or (previous and previous.content == release.content) else release
 

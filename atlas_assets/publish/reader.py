@@ -3,22 +3,29 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import msgspec
 
+from atlas_assets import __version__
 from atlas_assets.errors import NotFound, UsageError
 from atlas_assets.evidence.tables import COVERAGE, EVIDENCES, REJECTS
-from atlas_assets.lake import releases
+from atlas_assets.lake import releases, suppressions
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication
 from atlas_assets.lake.relations import literal, table_sql
-from atlas_assets.lake.releases import NO_RELEASE, Release
+from atlas_assets.lake.releases import NO_RELEASE, Release, Shape
+from atlas_assets.lake.schema.research import markers
+from atlas_assets.metadata.model import Column, Table
 from atlas_assets.publish.status import live_tables
-from atlas_assets.publish.tables import all_tables
-from atlas_assets.rules.table import COMPARISONS
+from atlas_assets.publish.tables import BULK_KEY, all_tables
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+COMPARISON_RUNS = "atlas_comparison_runs"
 COMPARISON_HISTORY = "atlas_comparison_history"  # every comparison ever released, with `atual`
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 
@@ -39,23 +46,69 @@ class Reader:
     def publications(self, table: str) -> list[Publication]:
         return [p for p in self.release.publications if p.table == table]
 
+    @cached_property
+    def _shapes(self) -> dict[str, Shape]:
+        """The release describes its tables, so a query imports no declaration unless Atlas changed since."""
+        shapes = dict(self.release.tables)
+        if self.release.atlas_version != __version__ or not shapes:
+            for name, table in all_tables().items():
+                released = shapes[name].columns if name in shapes else {}
+                added = {c.name: c.type for c in table.columns if c.name not in released}
+                shapes[name] = Shape(released | added, table.shows)
+        return shapes
+
+    @cached_property
+    def _bulk(self) -> list[str]:
+        return sorted({p.table for p in self.release.publications if p.key == BULK_KEY and p.files})
+
+    @cached_property
+    def tables(self) -> list[str]:
+        """The release's own tables, without the live ones."""
+        return list(dict.fromkeys([*self._shapes, COMPARISON_HISTORY, *self._bulk])) if self._release else []
+
     def names(self) -> list[str]:
-        return [*([*all_tables(), COMPARISON_HISTORY] if self._release else []), *live_tables()]
+        return [*self.tables, *live_tables()]
+
+    def _table(self, name: str) -> Table:
+        if not (shape := self._shapes.get(name)):
+            return all_tables()[name]
+        return Table(name, "", tuple(Column(*column, "") for column in shape.columns.items()), (), (), shape.shows)
 
     def view(self, name: str, scan: Any = None) -> str:
-        """The SQL of a released table."""
+        """The SQL of a released table. A bulk table has every column of any of its files."""
         scan = scan or self.lake.scan
+        if name in self._bulk:
+            return f"FROM {scan([file for p in self.publications(name) for file in p.of('rows')])}"
+        table = self._table(COMPARISON_RUNS if name == COMPARISON_HISTORY else name)
         if name in (COVERAGE.name, REJECTS.name):
-            table = all_tables()[name]
-            role = "coverage" if table is COVERAGE else "rejects"
+            role, where = ("coverage", " WHERE ente_codigo IS NOT NULL") if name == COVERAGE.name else ("rejects", "")
             files = [f for p in self.publications(EVIDENCES.name) for f in p.files if f.role == role]
-            where = " WHERE ente_codigo IS NOT NULL" if table is COVERAGE else ""
             return f"SELECT {table.typed()} FROM {scan(files)}{where}" if files else table.empty()
-        if name in (COMPARISONS.name, COMPARISON_HISTORY):
+        stored = self.publications(table.name)
+        if table.name == COMPARISON_RUNS:
             shows = "history" if name == COMPARISON_HISTORY else None
-            stored = self.publications(COMPARISONS.name)
-            return table_sql(scan, COMPARISONS, stored, self.release.outdated, shows, ", desatualizada")
-        return table_sql(scan, all_tables()[name], self.publications(name))
+            return table_sql(scan, table, stored, self.release.outdated, shows, ", desatualizada") + self._markers(name)
+        return table_sql(scan, table, stored) + self._markers(name)
+
+    def _markers(self, name: str) -> str:
+        """SQL that adds a row at each suppressed id which this release had."""
+        if name not in (EVIDENCES.name, COMPARISON_HISTORY):
+            return ""
+        of_evidence = name == EVIDENCES.name
+        found = suppressions.markers_where(
+            self.lake.catalog,
+            markers.c.primeira_release <= self.release.number,
+            markers.c.versao.is_not(None) if of_evidence else markers.c.versao.is_(None),
+        )
+        rows = ", ".join(
+            f"({literal(m.uid)}, {literal(m.text)}, false"
+            + (f", {literal(m.urn)}, {literal(m.source)}, {m.version})" if of_evidence else ")")
+            for m in found
+        )
+        columns = (
+            "evidence_uid, payload_canonico, atual, urn, fonte, versao" if of_evidence else "uid, manifesto, atual"
+        )
+        return f" UNION ALL BY NAME FROM (VALUES {rows}) marcadores ({columns})" if found else ""
 
     @contextmanager
     def connect(self, names: Collection[str] | None = None) -> Iterator[Connection]:
@@ -68,7 +121,7 @@ class Reader:
 
         with self.lake.connect() as con:
             for name in self.names() if names is None else names:
-                if name in live_tables():
+                if name not in self.tables and name in live_tables():
                     self._load(con, name)
                 else:
                     con.execute(f"CREATE VIEW {name} AS {self.view(name, scan)}")
@@ -87,10 +140,13 @@ class Reader:
         con.execute(f"CREATE TABLE {name} AS SELECT linha.* FROM ({source})")
 
     @contextmanager
-    def query(self, sql: str, parameters: Any = None) -> Iterator[Connection]:
-        """Runs one read-only statement that anybody may have written. The result is ready to fetch."""
+    def _guarded(self, sql: str) -> Iterator[Connection]:
+        """A connection for one statement that anybody may have written, once it is known to be a read."""
         words = set(re.findall(r"\w+", sql.lower()))
-        named = [name for name in (*all_tables(), COMPARISON_HISTORY, *live_tables()) if name in words]
+        named = [name for name in self.tables if name in words]
+        if any(word.startswith("atlas_") for word in words.difference(named)):
+            known = dict.fromkeys((*all_tables(), COMPARISON_HISTORY, *live_tables()))
+            named += [name for name in known if name in words.difference(named)]
         lists_tables = any(
             word in ("show", "information_schema") or word.startswith(("duckdb_", "sqlite_", "pg_")) for word in words
         )
@@ -99,13 +155,23 @@ class Reader:
                 statements = con.extract_statements(sql)
                 if len(statements) != 1 or statements[0].type not in _READS or {"explain", "analyze"} <= words:
                     raise UsageError("only one read-only SELECT statement is allowed")
-                yield con.execute(sql, parameters)
+                yield con
         except duckdb.PermissionException:
             raise UsageError("a query can read only the release's tables, and no other file") from None
         except duckdb.CatalogException as error:
             raise UsageError(f"{str(error).splitlines()[0]} `SHOW TABLES` lists the tables.") from None
         except duckdb.Error as error:
             raise UsageError(str(error).splitlines()[0]) from None
+
+    @contextmanager
+    def query(self, sql: str, parameters: Any = None) -> Iterator[Connection]:
+        """Runs one read-only statement. The result is ready to fetch."""
+        with self._guarded(sql) as con:
+            yield con.execute(sql, parameters)
+
+    def arrow(self, sql: str, parameters: Any = None) -> "pa.Table":
+        with self._guarded(sql) as con:
+            return con.sql(sql, params=parameters).to_arrow_table()
 
     def rows(self, sql: str, parameters: Any = None) -> list[dict[str, Any]]:
         with self.query(sql, parameters) as cursor:

@@ -7,6 +7,9 @@ from atlas_assets.metadata.model import Derivation, Projection, Table
 
 _PACKAGES = ("atlas_assets.sources", "atlas_assets.domain", "atlas_assets.entities")
 
+# The `key` of a bulk table's publications, whose columns are those of the source's files.
+BULK_KEY = "arquivo_linha"
+
 
 @cache
 def projections() -> list[Projection]:
@@ -27,3 +30,7 @@ def all_tables() -> dict[str, Table]:
     from atlas_assets.rules.table import COMPARISONS
 
     return {table.name: table for table in (EVIDENCES, COVERAGE, REJECTS, *declared(Table, *_PACKAGES), COMPARISONS)}
+
+
+def table_named(name: str) -> Table:
+    return all_tables()[name]

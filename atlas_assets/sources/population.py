@@ -1,0 +1,3 @@
+"""IBGE's population as a dataset with one scope a year."""
+
+POPULATION = "ibge_populacao"
