@@ -37,7 +37,9 @@ def _gazetteer(inputs: Inputs) -> pa.Table:
         for key, name in (site for site in sites if letters(site[1])):
             kind = "POLICY" if head_of(name.split()[0]) == "POLICY" else "ORG"
             own = id_for(kind, name)
-            entries.add(Entry(bodies[own].id if own in bodies else own, kind, name, key if abbreviates(key, name) else None))
+            entries.add(
+                Entry(bodies[own].id if own in bodies else own, kind, name, key if abbreviates(key, name) else None)
+            )
     for name, others in inputs.con.execute("SELECT nome, outros_nomes FROM atlas_programas").fetchall():
         for other in filter(letters, map(str.strip, (name, *(others or ())))):
             short = other.isupper() and " " not in other
@@ -67,7 +69,11 @@ def span_table(month: str | None, found: Iterable[tuple[dict[str, Any], Found]],
         (a["evidence_uid"], month, *f.entry[:2], f.name, f.acronym, a["data"], *zip(*f.spans, strict=True), by_model)
         for a, f in found
     ]
-    return pa.table(list(map(list, zip(*rows, strict=True))), _SPAN_SCHEMA.names).cast(_SPAN_SCHEMA) if rows else _SPAN_SCHEMA.empty_table()
+    return (
+        pa.table(list(map(list, zip(*rows, strict=True))), _SPAN_SCHEMA.names).cast(_SPAN_SCHEMA)
+        if rows
+        else _SPAN_SCHEMA.empty_table()
+    )
 
 
 def extractor_of(inputs: Inputs) -> Extractor:
@@ -77,7 +83,9 @@ def extractor_of(inputs: Inputs) -> Extractor:
 def _spans(inputs: Inputs) -> pa.Table:
     extractor = extractor_of(inputs)
     return pa.concat_tables(
-        span_table(month, ((a, found) for a in articles for found in extractor.mentions(a["texto"], a["agencia"] or "")))
+        span_table(
+            month, ((a, found) for a in articles for found in extractor.mentions(a["texto"], a["agencia"] or ""))
+        )
         for month, articles in months_of(inputs)
     )
 

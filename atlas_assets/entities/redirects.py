@@ -84,7 +84,10 @@ class _Registry:
 
 
 def _decided(inputs: Inputs) -> Links:
-    return ((old, new, method if method == BY_MODEL else f"decisão ({method})") for old, new, method in inputs.settings[SAME])
+    return (
+        (old, new, method if method == BY_MODEL else f"decisão ({method})")
+        for old, new, method in inputs.settings[SAME]
+    )
 
 
 def _official_decisions(lake: Lake) -> dict[str, list[list[str]]]:

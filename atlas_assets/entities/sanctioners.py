@@ -61,5 +61,3 @@ def town_of(who: Sanctioner, towns: Towns) -> str | None:
         return who.town if who.town in known else None
     endings = (who.name[match.end() :] for match in re.finditer(r"\bd[eoa]s? ", who.name))
     return next((ending for ending in endings if ending in known), None)
-
-

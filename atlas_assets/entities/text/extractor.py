@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from atlas_assets.brazil import ibge
 from atlas_assets.entities import ids
-from atlas_assets.entities.spelling import id_for, is_subsequence, letters
+from atlas_assets.entities.spelling import abbreviates, id_for, is_subsequence, letters
 from atlas_assets.entities.text import laws, lexicon
 from atlas_assets.entities.text.register import Entry, Register
 from atlas_assets.entities.text.runs import ACRONYM, PLACE, RUN, UNKNOWN, Piece, Run, identify
@@ -16,7 +16,9 @@ _BESIDE = re.compile(r" ?\( ?([A-Za-z][\w/&-]{1,14}) ?\)| [-–—] ([A-Z]{2}[\w
 _STATE = re.compile(rf" ?(?:\( ?|[-–/] ?)({'|'.join(ibge.STATE_CODES)})\b")
 _YEAR = re.compile(r"(?: de)? (?:19|20)\d\d\b(?![/.,-]\d)")
 _EDITION = re.compile(r"\b(?:\d{1,3}[ªº°]|[IVXL]{1,6}) $")
-_GOVERNMENT = re.compile(r"(?i)\b(munic[íi]pios?|cidades?|prefeit\w+|municipal|comarca|capital|estado|governo) d[eoa] $")
+_GOVERNMENT = re.compile(
+    r"(?i)\b(munic[íi]pios?|cidades?|prefeit\w+|municipal|comarca|capital|estado|governo) d[eoa] $"
+)
 _WORDS_TOO = frozenset({"Natal", "Vitória", "Palmas", "Salvador", "Fortaleza"})  # capitals that need a cue
 _CUES = (
     dict.fromkeys(lexicon.ROLES | lexicon.SPEECH, "PER")
@@ -88,7 +90,7 @@ class _Article:
     def _define(self, run: str, offset: int, pieces: tuple[Piece, ...], acronym: str) -> tuple[Piece, ...]:
         """Reads "Name (ACRONYM)", and returns the run's other pieces."""
         last = pieces[-1]
-        if acronym in ibge.STATE_CODES and not last.entries[:1] == (self.extractor.register.by_acronym.get(acronym),):
+        if acronym in ibge.STATE_CODES and not (last.kind == "ORG" and abbreviates(acronym, last.name)):
             return pieces
         if not (named := self.extractor.abbreviated(run, acronym)):
             if last.kind == UNKNOWN and " " in last.name and is_subsequence(acronym, last.name):

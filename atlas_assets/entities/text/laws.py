@@ -13,8 +13,29 @@ _NATIONAL = {
     "emenda constitucional": "ec", "ec": "ec", "projeto de lei": "pl", "pl": "pl", "plp": "plp", "pec": "pec",
     "projeto de lei complementar": "plp", "proposta de emenda a constituicao": "pec",
 }  # fmt: skip
-_WORDS = ("Lei", "Decreto", "Medida P", "Emenda C", "Projeto de L", "Proposta de E", "Portaria", "Resolução", "Instrução")
-TRIGGERS = (*_WORDS, *map(str.lower, _WORDS), *map(str.upper, _WORDS), "LC ", "MP ", "MPV ", "EC ", "PL ", "PLP ", "PEC ")
+_WORDS = (
+    "Lei",
+    "Decreto",
+    "Medida P",
+    "Emenda C",
+    "Projeto de L",
+    "Proposta de E",
+    "Portaria",
+    "Resolução",
+    "Instrução",
+)
+TRIGGERS = (
+    *_WORDS,
+    *map(str.lower, _WORDS),
+    *map(str.upper, _WORDS),
+    "LC ",
+    "MP ",
+    "MPV ",
+    "EC ",
+    "PL ",
+    "PLP ",
+    "PEC ",
+)
 CITATION = re.compile(
     r"""\b(?P<kind>(?i:(?:projeto\ de\ )?lei(?:\ complementar)?|decreto(?:[-\ ]lei|\ legislativo)?|medida\ provis[óo]ria
         |emenda\ constitucional|proposta\ de\ emenda\ [àa]\ constitui[çc][ãa]o|portaria|resolu[çc][ãa]o
@@ -46,7 +67,9 @@ class Law(NamedTuple):
 
 def law(kind: str, number: str, year: int | None, issuer: str = "") -> Law:
     named = " ".join(word for word in fold(issuer).split() if word != "federal")
-    return Law(_NATIONAL.get(fold(kind), fold(kind).replace(" ", "-")), named, number.replace(".", "").lstrip("0"), year)
+    return Law(
+        _NATIONAL.get(fold(kind), fold(kind).replace(" ", "-")), named, number.replace(".", "").lstrip("0"), year
+    )
 
 
 def cited(found: re.Match[str]) -> Law | None:

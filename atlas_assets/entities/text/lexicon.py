@@ -44,9 +44,13 @@ ROLES = _words("""presidente presidenta vice-presidente ministro ministra min se
 SPEECH = _words("""disse afirmou afirma explicou explica destacou destaca ressaltou ressalta declarou comentou conta
     contou avaliou avalia completou concluiu pontuou frisou reforçou""")
 # Capitalised only because a sentence starts.
-STARTERS = CONNECTORS | ROLES | _words("""um uma segundo conforme já até após desde entre durante como além também mas
+STARTERS = (
+    CONNECTORS
+    | ROLES
+    | _words("""um uma segundo conforme já até após desde entre durante como além também mas
     se que ao este esta esse essa neste nesta nesse nessa ainda assim quando enquanto hoje ontem foto fotos fonte
     janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro""")
+)
 NOT_ACRONYMS = _words("""cpf cnpj cep rg pdf pib ia ti tv uf km led gps dna rna hiv uti app ceo faq url ii iii iv vi
     vii viii ix xi xii xiii xiv xv xvi xvii xviii xix xx xxi ong ead pix br us""")
 FIRST_NAMES = _words("""adriana adriano alan alberto alessandra alessandro alex alexandre alfredo alice aline

@@ -15,8 +15,7 @@ _LINK = "|".join(sorted((word for word in CONNECTORS if word.isalpha() or word =
 _WORD = rf"[A-ZÀ-ÖØ-Þ]{_REST}"
 RUN = re.compile(rf"[A-ZÀ-ÖØ-Þ](?<!\w.){_REST}(?:,? (?:(?:{_LINK}) ){{0,2}}(?:d['’])?{_WORD}){{0,40}}")
 _WORDS = re.compile(_WORD)
-_BODY_LINKS = frozenset({"e", "e da", "e do", "e de", "e das", "e dos", "para", "para a", "para o", "à", "ao", "às",
-                         "aos", "sobre", "sobre a", "sobre o", "contra", "contra a", "contra o", "sem", "&"})  # fmt: skip
+_BODY_LINK = re.compile("e(?: d[eao]s?)?|(?:para|sobre|contra)(?: [ao]s?)?|às?|aos?|sem|&")
 _GOVERNMENT_WORDS = lexicon.GOVERNMENTS | {"municipal"}
 PLACE, ACRONYM, UNKNOWN = "place", "acronym", "unknown"
 
@@ -79,6 +78,11 @@ class Run:
         word = self.words[place]
         return head_of(word.low) == "ORG" or word.low in lexicon.ROLES or self._stands_alone(place)
 
+    def _is_surely_known(self, place: int) -> bool:
+        """A town of one word may be just that word: there are towns called Saúde and Progresso."""
+        stop, entries = self.known.get(place, (place, ()))
+        return stop > place + 1 or not all(entry.is_town for entry in entries)
+
     def _stop(self, first: int, is_body: bool) -> int:
         """Where the name that starts here ends. A body's name runs over more kinds of link than a person's."""
         place = first + 1
@@ -93,8 +97,8 @@ class Run:
                 goes_on = is_subject or not (self._starts_a_name(place) or (head_of(word.low) and not is_body))
             else:
                 is_other = head_of(word.low) or word.low in FIRST_NAMES or self._starts_a_name(place)
-                is_place = place in self.known and not all(entry.is_town for entry in self.known[place][1])
-                goes_on = is_body and word.link in _BODY_LINKS and not (is_other or is_place)
+                is_place = self._is_surely_known(place)
+                goes_on = is_body and bool(_BODY_LINK.fullmatch(word.link)) and not (is_other or is_place)
             if not goes_on:
                 break
             place = max(place + 1, self.known[place][0] if is_body and place in self.known else 0)
@@ -152,7 +156,9 @@ class Run:
     def abbreviated(self, acronym: str) -> Piece | None:
         """The end of the run that an acronym after it stands for: it must be a subsequence of that name."""
         last = len(self.words)
-        starts = [place for place, (stop, _) in sorted(self.known.items()) if stop == last and head_of(self.words[place].low)]
+        starts = [
+            place for place, (stop, _) in sorted(self.known.items()) if stop == last and head_of(self.words[place].low)
+        ]
         heads = [place for place in range(last - 2, -1, -1) if head_of(self.words[place].low)]
         initial = letters(acronym)[:1]
         starts += sorted(heads, key=lambda place: letters(self.words[place].low)[:1] != initial)

@@ -5,10 +5,8 @@ The registers give the sanctioner only as free text. Each answer is True, False,
 """
 
 import re
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.names import fold
