@@ -14,7 +14,7 @@ from atlas_assets.evidence import coverage, outcome, versions
 from atlas_assets.evidence.extract import Extraction, Snapshot
 from atlas_assets.evidence.tables import EVIDENCES
 from atlas_assets.evidence.workers import extract_all
-from atlas_assets.lake import parquet, publications
+from atlas_assets.lake import parquet, publications, suppressions
 from atlas_assets.lake.dates import record_update
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Drafts, File, Publication, Role
@@ -62,13 +62,31 @@ def ingest(lake: Lake, source: Source) -> Drafts:
             continue
 
 
+def reread(lake: Lake, source: Source, stored: Sequence[Any]) -> Drafts:
+    """A replay of these rows of `snapshots`, all read before. Nothing is committed until the drafts are."""
+    with lake.connect() as con:
+        return _Ingestion(lake, con, source, {row.id: row for row in stored}, {}, replay=True).run()
+
+
 class _Ingestion:
     def __init__(
-        self, lake: Lake, con: Connection, source: Source, rows: dict[int, Any], ready: dict[int, Claim]
+        self,
+        lake: Lake,
+        con: Connection,
+        source: Source,
+        rows: dict[int, Any],
+        ready: dict[int, Claim],
+        replay: bool = False,
     ) -> None:
         self.lake, self.con, self.source, self.rows, self.claims = lake, con, source, rows, ready
         self.base = {p.partition: p for p in publications.latest(lake.catalog, [dataset_of(source)])}
         self.files: dict[str, list[File]] = defaultdict(list, {key: list(p.files) for key, p in self.base.items()})
+        self.replay = replay
+        if replay:  # what an older parser rejected, or gave to a publication that failed its checks, is left behind
+            good = {p.partition: p for p in publications.admitted(lake.catalog, [dataset_of(source)])}
+            for key, p in self.base.items():
+                self.files[key] = [*(good[key].of("rows", "seen", "people") if key in good else ()), *p.of("coverage")]
+        self.suppressed = pa.array(suppressions.urns(lake.catalog, source.slug), pa.string())
         self.ledger = coverage.Ledger(con, source)
         self.extractions: dict[int, Extraction] = {}
         self.covered: dict[str, str] = {}
@@ -92,7 +110,10 @@ class _Ingestion:
             "abaixo_do_total": [why for _, why in short],
         }
         touched = [k for k, files in self.files.items() if k not in self.base or tuple(files) != self.base[k].files]
-        drafts = [self._draft(partition, detail) for partition in sorted(touched)]
+        oldest = self._oldest_parser()
+        drafts = [
+            self._draft(partition, detail, oldest) for partition in sorted(self.files if self.replay else touched)
+        ]
         if any(d.partition not in self.base or _records(d) != _records(self.base[d.partition]) for d in drafts):
             changed = [self.rows[number] for number in self.new_versions] or self.rows.values()
             seen = [row.visto_em for row in changed if row.parser_versao is None]
@@ -100,6 +121,13 @@ class _Ingestion:
                 record_update(self.lake.catalog, self.source.slug, max(seen, default=None))
         result = outcome.Outcome(self.source, self.rows, self.extractions, self.new_versions, list(self.claims), short)
         return Drafts(drafts, result.record)
+
+    def _oldest_parser(self) -> int:
+        """Of all that read the source's snapshots, once this work is committed."""
+        read = sa.select(sa.func.min(snapshots.c.parser_versao)).where(
+            snapshots.c.fonte == self.source.slug, snapshots.c.estado == "read"
+        )
+        return (0 if self.replay else self.lake.catalog.read(read)[0][0]) or self.source.parser_version
 
     def _describe_snapshots(self) -> None:
         rows = self.rows.values()
@@ -121,7 +149,7 @@ class _Ingestion:
         size = 0
         for extraction in extracted:
             self.extractions[extraction.snapshot.id] = extraction
-            if extraction.error and extraction.snapshot.imported:
+            if extraction.error and extraction.snapshot.imported and not self.replay:
                 run_id = self.rows[extraction.snapshot.id].run_id
                 claimed = [number for number, claim in self.claims.items() if claim.run_id == run_id]
                 outcome.refuse_import(self.lake.catalog, run_id, claimed, extraction)
@@ -142,6 +170,8 @@ class _Ingestion:
         self.ledger.note_incoming()
         decided = versions.assign(self.lake, self.con, self.files, self.source.grain)
         rows = pa.table(columns | {name: decided[name] for name in decided.column_names})
+        if len(self.suppressed):  # they count towards the publisher's total, and are never stored
+            rows = rows.filter(pc.invert(pc.is_in(rows["urn"], self.suppressed)))
         for partition in pc.unique(rows["particao"]).to_pylist():
             here = pc.equal(rows["particao"], partition)
             if (new := parquet.where(rows, pc.and_(here, rows["nova"]))).num_rows:
@@ -189,7 +219,7 @@ class _Ingestion:
     def _replace(self, partition: str, role: Role, rows: pa.Table) -> None:
         self._set(partition, role, [parquet.write(self.lake, rows, role)] if rows.num_rows else [])
 
-    def _draft(self, partition: str, detail: dict[str, Any]) -> Publication:
+    def _draft(self, partition: str, detail: dict[str, Any], oldest_parser: int) -> Publication:
         base = self.base.get(partition)
         if len(seen := self._of(partition, "seen")) > 2:
             self._replace(partition, "seen", versions.latest_sightings(self.lake, self.con, seen))
@@ -197,7 +227,7 @@ class _Ingestion:
             self._set(partition, role, parquet.compact(self.lake, self._of(partition, role)))
         absent = 0
         if self._of(partition, "rows"):
-            retired = versions.retired(self.lake, self.con, self.files[partition])
+            retired = versions.retired(self.lake, self.con, self.files[partition], oldest_parser)
             self._replace(partition, "retired", retired)
             absent = retired.num_rows - retired["ausente_desde"].null_count
         return Publication(

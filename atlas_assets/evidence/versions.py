@@ -92,10 +92,11 @@ def latest_sightings(lake: Lake, con: Connection, files: Sequence[File]) -> pa.T
     """).to_arrow_table()
 
 
-def retired(lake: Lake, con: Connection, files: Sequence[File]) -> pa.Table:
+def retired(lake: Lake, con: Connection, files: Sequence[File], oldest_parser: int) -> pa.Table:
     """The versions of one partition that are not current, and since when a removed record is absent.
 
     A record is absent from the first complete reading of its scope that came after its last sighting.
+    One that only parsers before `oldest_parser` gave was a misreading: it is retired, and is not absent.
     """
     versions = lake.scan(file for file in files if file.role == "rows")
     sightings = lake.scan(file for file in files if file.role in ("rows", "seen"))
@@ -118,6 +119,8 @@ def retired(lake: Lake, con: Connection, files: Sequence[File]) -> pa.Table:
                 UNION ALL
                 SELECT evidence_uid, observado_em FROM records r JOIN proofs p ON p.escopo = '*' AND {later}
             ) GROUP BY ALL"""
+    misread = f"""UNION SELECT evidence_uid FROM {versions} WHERE urn IN (
+        SELECT urn FROM {sightings} GROUP BY urn HAVING max(parser_versao) < {oldest_parser})"""
     return con.sql(f"""
         WITH revised AS (SELECT DISTINCT urn FROM {versions} WHERE versao > 1), newest AS (
             SELECT urn, arg_max(content_hash, ({_RANK})) AS vigente FROM {sightings}
@@ -125,6 +128,7 @@ def retired(lake: Lake, con: Connection, files: Sequence[File]) -> pa.Table:
         ), superseded AS (
             SELECT evidence_uid AS chave FROM {versions} JOIN newest USING (urn)
             QUALIFY row_number() OVER (PARTITION BY urn ORDER BY (content_hash = vigente, {_RANK}) DESC) > 1
+            {misread if oldest_parser > 1 else ""}
         )
         SELECT chave, NULL::TIMESTAMP AS ausente_desde FROM superseded UNION ALL ({absent}) ORDER BY ALL
     """).to_arrow_table()

@@ -105,6 +105,22 @@ class Store:
         names = self._remote.find(self._remote_path(area)) if self.url else (self.root / area).glob("*/*")
         return (Path(name).stem for name in names if not str(name).endswith(".tmp"))
 
+    def stat(self, area: Area, digest: str) -> tuple[int, float]:
+        """A file's size, and when it was last written."""
+        name = self.name(area, digest)
+        if self.url:
+            path = self._remote_path(name)
+            return self._remote.size(path), self._remote.modified(path).timestamp()
+        found = (self.root / name).stat()
+        return found.st_size, found.st_mtime
+
+    def remove(self, area: Area, digest: str) -> None:
+        name = self.name(area, digest)
+        if self.url:
+            with suppress(FileNotFoundError):
+                self._remote.rm_file(self._remote_path(name))
+        (self.root / name).unlink(missing_ok=True)
+
     def put_blob(self, data: bytes) -> str:
         """Keeps raw bytes, compressed, under the hash of what was served."""
         import zstandard

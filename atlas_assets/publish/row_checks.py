@@ -69,6 +69,10 @@ def no_cpf(table: Table, rows: pa.Table) -> str | None:
             values = pc.list_flatten(rows[column.name]) if column.type.endswith("[]") else rows[column.name]
             if found := masking.replacements(values):
                 return f"{len(found)} full CPF(s) in {column.name}"
+    for field in rows.schema:  # a bulk table's other columns are its files' own, and are not declared
+        undeclared = field.name not in table.names and pa.types.is_string(field.type)
+        if undeclared and (found := masking.replacements(pc.unique(rows[field.name]))):
+            return f"{len(found)} full CPF(s) in {field.name}"
     return None
 
 

@@ -20,7 +20,7 @@ from atlas_assets.evidence.canonical import UID_SQL
 from atlas_assets.evidence.ingest import dataset_of, snapshot_of
 from atlas_assets.evidence.tables import EVIDENCES
 from atlas_assets.evidence.workers import extract_all
-from atlas_assets.lake import parquet, publications, releases
+from atlas_assets.lake import parquet, publications, releases, suppressions
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import File, Publication, digest_of
 from atlas_assets.lake.relations import table_sql
@@ -135,6 +135,8 @@ class Verification:
                 if found and (place == len(todo) or sum(map(len, found)) > 100_000):
                     con.from_arrow(pa.concat_tables(found)).insert_into("lidos")
                     found = []
+            suppressed = suppressions.urns(self.lake.catalog, source.slug)
+            con.execute("DELETE FROM lidos WHERE urn IN (SELECT unnest(?::VARCHAR[]))", [suppressed])
             same_parser = f"parser_versao = {source.parser_version}"
             for uid, urn, digest in con.execute(f"""
                 SELECT evidence_uid, urn, snapshot_sha256 FROM {kept}
@@ -176,6 +178,10 @@ class Verification:
                 inputs = publications.by_id(self.lake.catalog, group[0].inputs)
             else:
                 inputs = derive.inputs_of(derive.inputs_by_partition(derivation, release.publications), partitions)
+            signatures = derive.signatures(derivation, inputs, settings)
+            if suppressions.count(self.lake.catalog) and any(signatures.get(p.partition) != p.signature for p in group):
+                self.counts["comparison files whose inputs were suppressed (rehashed only)"] += len(group)
+                continue
             replay = derive.computed(self.lake, derivation, all_tables(), inputs, partitions, settings, shared)
             with replay as (con, results):
                 con.register("replayed", pa.concat_tables(results.values()))

@@ -150,6 +150,7 @@ def _wanted(periods: Reply, request: Request) -> dict[str, str]:
     """Each period of the request with its change token, and always the newest one before it."""
     tokens = {str(p.get("id")): str(p.get("modificacao")) for p in periods.json if str(p.get("id")).isdigit()}
     earlier = max((period for period in tokens if int(period) < request.years[0]), default=None)
+    earlier = None if "tabelas" in request.options else earlier
     return {period: token for period, token in tokens.items() if int(period) in request.years or period == earlier}
 
 
@@ -181,9 +182,11 @@ def _read_series(table: str, step: Step) -> None:
 
 
 def collect(collection: Collection) -> None:
-    for path, kind in (("municipios", MUNICIPALITY), ("estados", STATE)):
+    """The option `tabelas` keeps to those tables, and to the years asked for."""
+    chosen = collection.request.options.get("tabelas", "").split()
+    for path, kind in () if chosen else (("municipios", MUNICIPALITY), ("estados", STATE)):
         collection.step(path, partial(_read_list, path), Cover(kind.name, EVERYTHING, EVERYTHING))
-    for table in SERIES:
+    for table in chosen or SERIES:
         collection.step(f"tabela {table}", partial(_read_series, table))
 
 

@@ -53,7 +53,8 @@ def test_daily_files_imported_together_are_one_reading_each(home):
         "ceis", *(home.file(ceis(*rows), f"{day}.csv") for day, rows in days.items()), complete=True, only=EVIDENCE
     )
 
-    assert home.tuples("SELECT urn[-1], max(versao), max(ausente_desde) FROM atlas_evidences GROUP BY 1 ORDER BY 1") == [
+    query = "SELECT urn[-1], max(versao), max(ausente_desde) FROM atlas_evidences GROUP BY 1 ORDER BY 1"
+    assert home.tuples(query) == [
         ("1", 3, None), ("2", 1, datetime(2025, 1, 2)),
     ]  # fmt: skip
 
