@@ -1,0 +1,1 @@
+"""Indicators computed into `atlas_observations`, beside those that IBGE publishes."""
