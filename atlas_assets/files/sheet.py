@@ -15,6 +15,7 @@ from atlas_assets.files.text import decode
 
 MAX_TITLE_ROWS = 50
 csv.field_size_limit(16 << 20)  # the text of one TCU decision can pass 1 MB
+_SEPARATORS = ";,\t|"
 _Lines = Iterator[tuple[int, list[str]]]
 
 
@@ -45,7 +46,8 @@ class NoHeader(BadFile):
 
 
 def _key(name: str) -> str:
-    return fold(name).replace(" ", "")
+    """A separator stays, or a header split at the wrong one could spell a known column."""
+    return ";".join(fold(part).replace(" ", "") for part in re.split(f"[{_SEPARATORS}]", name.strip()))
 
 
 def read_sheet(
@@ -100,7 +102,7 @@ def _rows(lines: _Lines, columns: list[str], header: list[str]) -> Iterator[Row]
 
 def _delimited(document: Document, encoding: str | None) -> Iterator[_Lines]:
     text = None if encoding else decode(document.read())
-    for separator in ";,\t|":
+    for separator in _SEPARATORS:
         stream = (
             io.TextIOWrapper(document.open(), encoding, errors="replace", newline="")
             if text is None
@@ -129,7 +131,7 @@ def _workbook(document: Document) -> Iterator[_Lines]:
 
     document.members()  # refuses a workbook that expands past the limit
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(document.read()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(document.read()), load_merged_cells=False)
         for name in book.sheet_names:
             rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             yield ((line, [_cell(value) for value in row]) for line, row in enumerate(rows, 1))

@@ -16,6 +16,7 @@ from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.lake.publications import digest_of
 from atlas_assets.metadata.model import Grain
+from atlas_assets.sources.ibge_sheets import sheet_values
 from atlas_assets.sources.model import Kind, Parsed, Record, Signal, Source
 from atlas_assets.sources.parsing import attempt, each_item, names
 
@@ -129,6 +130,8 @@ def _values(reply: Any) -> Iterator[Parsed]:
 
 
 def parse(document: Document) -> Iterator[Parsed]:
+    if not document.is_json:
+        return (attempt(_value, data, locator) for data, locator in sheet_values(document))
     reply = document.json()
     items = reply if isinstance(reply, list) else [reply]
     first = items[0] if items and isinstance(items[0], dict) else {}

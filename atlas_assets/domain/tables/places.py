@@ -33,7 +33,14 @@ OBSERVATIONS = Table(
         text("fonte_nome", "The publisher and series", required=True),
         text("fonte_url", "The address that was read; the source's page for an imported file", required=True),
         Column("metodo_coleta", "VARCHAR", "How it was obtained", True, values=("api", "importacao", "derivado")),
-        Column("hash_raw", "VARCHAR", "SHA-256 of the bytes that it came from", True, SHA256, digest=True),
+        Column(
+            "hash_raw",
+            "VARCHAR",
+            "SHA-256 of the bytes that it came from; for a sum of records, of their sorted content hashes",
+            True,
+            SHA256,
+            digest=True,
+        ),
         Column(
             "confianca",
             "VARCHAR",
