@@ -47,9 +47,8 @@ def answer(world: World, call: Call) -> Answer:
         return _xml("ListaDocumento", {law.number: law.identity for law in listed})
     for law in every:
         if call.path == f"/{law.number}":
-            later = "".join(
-                f"<vide><codnormaposterior>{o.number}</codnormaposterior></vide>" for o in every if o.amends == law.number
-            )  # fmt: skip
+            amending = [other.number for other in every if other.amends == law.number]
+            later = "".join(f"<vide><codnormaposterior>{number}</codnormaposterior></vide>" for number in amending)
             earlier = f"<ediv><codnormaAnterior>{law.amends}</codnormaAnterior></ediv>" if law.amends else ""
             identity = f"{law.identity}<urlDocumento>https://example.org/?urn={law.urn}</urlDocumento>"
             body = f"<identificacao>{identity}</identificacao><vides>{later}</vides><edivs>{earlier}</edivs>"

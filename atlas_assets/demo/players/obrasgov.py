@@ -35,11 +35,11 @@ def geometry(work: dict[str, Any], town: Town) -> dict[str, Any]:
 
 def tables(world: World) -> Tables:
     first, second, third, _ = TOWNS
-    university = [{"organizacao_tomador": "Universidade Federal Fictícia", "cnpj_tomador": fictional_cnpj("DEMOU001")}]
+    federal = [{"organizacao_tomador": "Universidade Federal Fictícia", "cnpj_tomador": fictional_cnpj("DEMOU001")}]
     placed = [
         (first, project(9001, first, "Em execução", date(YEAR + 1, 8, 31), desc_nome="Creche Fictícia do Centro")),
         (first, project(9002, first, "Em execução", date(YEAR, 7, 31), desc_nome="Ponte do Arroio Fictício")),
-        (first, project(9003, first, "Paralisada", date(YEAR, 9, 30), desc_nome="Campus Fictício", tomadores=university)),
+        (first, project(9003, first, "Paralisada", date(YEAR, 9, 30), desc_nome="Campus Fictício", tomadores=federal)),
         (second, project(9004, second, "Paralisada", date(YEAR, 11, 28), desc_nome="Posto de Saúde Fictício")),
         (third, project(9005, third, "Concluída", date(YEAR, 10, 31), desc_nome="Quadra Fictícia")),
     ]  # fmt: skip

@@ -81,6 +81,7 @@ WORKS = Table(
         text("codigo_ibge", "Where it lies, when that is one municipality. For whose it is, use `ente_codigo`"),
         Column("municipios", "VARCHAR[]", "Every municipality where it lies. Its value is not split among them"),
         ente("ente_codigo", "The government behind `responsavel_cnpjs`; null when they do not show one", False),
+        text("grupo", "What rules summarise by: `ente_codigo`, else the main state, else `BR`", required=True),
         _PERCENT,
         money("valor_empenhado", "The sum of its issued commitments; null when none is known"),
         Column("evidence_uids", "VARCHAR[]", "Every ObrasGov record that the row is made from", True, digest=True),
@@ -174,7 +175,7 @@ def _works(inputs: Inputs) -> "pa.Table":
             GROUP BY ALL HAVING count(ente_codigo) = count(*) AND count(DISTINCT ente_codigo) = 1
         )
         SELECT projetos.*, municipios, CASE WHEN len(municipios) = 1 THEN municipios[1] END AS codigo_ibge,
-            ente_codigo, percentual_executado, valor_empenhado,
+            ente_codigo, coalesce(ente_codigo, uf, 'BR') AS grupo, percentual_executado, valor_empenhado,
             list_sort(list_concat([evidence_uid], locais.uids, fisica.uids, empenhos.uids)) AS evidence_uids
         FROM {PROJECTS.name} projetos LEFT JOIN locais USING (id_projeto) LEFT JOIN fisica USING (id_projeto)
         LEFT JOIN empenhos USING (id_projeto) LEFT JOIN donos USING (id_projeto) ORDER BY id_projeto""")

@@ -1,0 +1,1 @@
+"""Rules on federal money: works in ObrasGov, and transfers in TransfereGov."""
