@@ -21,9 +21,9 @@ PERSONNEL_ADJUSTED_SINCE, DEBT_ADJUSTED_SINCE = 2017, 2020
 # Rows under a consortium's label reuse the ente's codes.
 OWN_CELL_SQL = "valor IS NOT NULL AND coalesce(strip_accents(lower(rotulo)), 'padrao') = 'padrao'"
 
-# Finbra exports have labels and no codes. How each label starts, in lower case and without accents.
+# Finbra exports have labels and no codes. How each label starts, as a glob in lower case with no accents.
 LABELS = (
-    (PERSONNEL_ANNEX, "despesa total com pessoal - dtp", PERSONNEL),
+    (PERSONNEL_ANNEX, "despesa total com pessoal - dtp (*) = ", PERSONNEL),
     (PERSONNEL_ANNEX, "receita corrente liquida - rcl", PERSONNEL_RCL),
     (PERSONNEL_ANNEX, "= receita corrente liquida ajustada", PERSONNEL_ADJUSTED_RCL),
     (DEBT_ANNEX, "divida consolidada - dc", GROSS_DEBT),
@@ -41,7 +41,7 @@ LABELS = (
 )
 CODE_OF_LABEL_SQL = "CASE {} END".format(
     " ".join(
-        f"WHEN anexo = '{annex}' AND starts_with(strip_accents(lower(conta)), '{label}') THEN '{code}'"
+        f"WHEN anexo = '{annex}' AND strip_accents(lower(conta)) GLOB '{label}*' THEN '{code}'"
         for annex, label, code in LABELS
     )
 )

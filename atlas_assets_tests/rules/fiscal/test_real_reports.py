@@ -82,12 +82,14 @@ def test_the_2018_municipal_exports_import_as_they_are(real, home, name, column,
     path = real / f"siconfi/finbra_rgf02_municipios_2018_{name}.zip"
     with zipfile.ZipFile(path) as archive:
         rows = csv.reader(io.StringIO(archive.read(archive.namelist()[0]).decode("latin-1")), delimiter=";")
-    wanted = [column, "% da DCL sobre a RCL (III/RCL)"]
-    printed = {row[1]: Decimal(row[7].replace(",", ".")) for row in rows if row[5:7] == wanted}
+    cells = [row for row in rows if row[5:6] == [column]]
+    printed = {row[1]: Decimal(row[7].replace(",", ".")) for row in cells if row[6].startswith("% da DCL")}
+    filled = {row[1] for row in cells}
 
     assert not home.load("siconfi", path, only=LAYERS)
 
     found = {row["codigo_ibge"]: row for row in home.comparisons("lrf-divida-consolidada")}
     bands = Counter(row["faixa"] for row in found.values())
     assert {code: found[code]["valor"] for code in printed} == printed
-    assert (len(found), bands["maximo"], bands["alerta"]) == (towns, over, alert)
+    assert (len(filled & found.keys()), bands["maximo"], bands["alerta"]) == (towns, over, alert)
+    assert {found[code]["estado"] for code in found.keys() - filled} == {"EVIDENCIA_INSUFICIENTE"}
