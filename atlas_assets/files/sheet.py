@@ -129,11 +129,12 @@ def _csv_lines(stream: Iterable[str], separator: str) -> _Lines:
 def _workbook(document: Document) -> Iterator[_Lines]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    document.members()  # refuses a workbook that expands past the limit
+    data = document.read()
+    Document.of(document.name, data).members()  # refuses a workbook that expands past the limit
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(document.read()), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield ((line, [_cell(value) for value in row]) for line, row in enumerate(rows, 1))
     except CalamineError as error:
         raise BadFile(f"the workbook cannot be read ({error})") from error
