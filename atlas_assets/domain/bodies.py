@@ -20,5 +20,5 @@ def bodies_sql(*buyers: str) -> str:
         SELECT left(cnpj, 8) AS raiz, ente FROM (
             SELECT cnpj, codigo_ibge, 1 FROM {ENTES} UNION ALL SELECT cnpj, ente_codigo, 2 FROM {RECIPIENTS}{bought}
         ) known (cnpj, ente, ordem) WHERE length(cnpj) = 14 AND ente IS NOT NULL
-        QUALIFY ordem = min(ordem) OVER (PARTITION BY raiz)
+        QUALIFY ordem = min(ordem) OVER (PARTITION BY left(cnpj, 8))
     ) GROUP BY raiz HAVING count(DISTINCT ente) = 1"""

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 
 import msgspec
+import pyarrow.parquet as pq
 import pytest
 
 from atlas_assets.collect.request import Claim
@@ -24,8 +25,8 @@ from atlas_assets.sources.model import Record
 from atlas_assets.sources.running import run_collector
 from atlas_assets_tests.home import Home
 
-NOT_HTTP = {player.source for player in declared(Player, "atlas_assets.demo.players") if player.elsewhere}
-pytestmark = pytest.mark.parametrize("slug", [slug for slug in all_sources() if slug not in NOT_HTTP])
+OVER_HTTP = {player.source for player in declared(Player, "atlas_assets.demo.players") if not player.elsewhere}
+pytestmark = pytest.mark.parametrize("slug", [slug for slug in all_sources() if slug in OVER_HTTP])
 
 SETTINGS = {"http_attempts": "2", "http_backoff": "0.001", "pncp_modalidades": "6 8"}
 TWO_TOWNS = msgspec.structs.replace(REQUEST, municipios=REQUEST.municipios[1:3])
@@ -166,11 +167,15 @@ def _json_with_field(value, in_list=False):
 
 
 def with_new_field(body):
-    """Adds a field to each record of a JSON, XML or CSV reply, also inside a ZIP."""
+    """Adds a field to each record of a JSON, XML, Parquet or CSV reply, also inside a ZIP."""
     document = Document.of("reply", body)
     if body.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(body)) as archive:
             return zipped({name: with_new_field(archive.read(name)) for name in archive.namelist()}).body
+    if body.startswith(b"PAR1"):
+        table, file = pq.read_table(io.BytesIO(body)), io.BytesIO()
+        pq.write_table(table.append_column(NEW_FIELD, [["novo"] * len(table)]), file)
+        return file.getvalue()
     if document.is_json:
         return json_answer(_json_with_field(document.json())).body
     if document.first_character in ("<", ""):
