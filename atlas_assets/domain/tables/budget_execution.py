@@ -59,10 +59,11 @@ ROWS = Table(
     key=("urn",),
     levels=("registro",),
 )
+_BUYER = text("comprador", "What rules group by: `ente_codigo`, else `sp:` and `municipio`", required=True)
 EXPENSES = Table(
     "atlas_despesas",
     "One event of one commitment reported to TCE-SP. A month comes from the bulk file if it has it, else from the API",
-    (*_SHARED, *_EXPENSE, *_BULK_EXPENSE, *PROVENANCE),
+    (*_SHARED, *_EXPENSE, *_BULK_EXPENSE, _BUYER, *PROVENANCE),
     key=("urn",),
     levels=("registro", "ente", "ano"),
 )
@@ -109,7 +110,8 @@ def _attributed(condition: str, inputs: Inputs) -> "pa.Table":
             SELECT municipio, mes, min(ente_codigo) AS pedido, bool_or(tipo = '{EXPENSE.name}') AS em_arquivo
             FROM {ROWS.name} GROUP BY ALL
         )
-        SELECT r.* REPLACE (coalesce(pedido, codigo) AS ente_codigo, coalesce(nome, municipio_nome) AS municipio_nome)
+        SELECT r.* REPLACE (coalesce(pedido, codigo) AS ente_codigo, coalesce(nome, municipio_nome) AS municipio_nome),
+            coalesce(pedido, codigo, 'sp:' || municipio) AS comprador
         FROM {ROWS.name} r JOIN meses USING (municipio, mes) LEFT JOIN cidades USING (municipio)
         WHERE {condition} ORDER BY urn""")
 

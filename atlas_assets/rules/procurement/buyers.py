@@ -1,46 +1,121 @@
-"""One buyer's year of contracts: what the record-level rules summarise."""
+"""One buyer's year of records: what the record-level rules summarise."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from atlas_assets.brazil import ibge
+from atlas_assets.brazil.dates import month_end
+from atlas_assets.domain.inputs import Coverage
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import InputSet, collect_command
 
-CONTRACTS = "atlas_contratos"
+CONTRACTS, PURCHASES = "atlas_contratos", "atlas_contratacoes"
+RS_TENDERS, RS_CONTRACTS, SP_EXPENSES = "atlas_licitacoes", "atlas_contratos_rs", "atlas_despesas"
+# A court's coverage travels with its rows as published, before they are attributed.
+RS_PUBLISHED, SP_PUBLISHED = "atlas_licitacon", "atlas_tce_sp"
 
 
 @dataclass(frozen=True)
 class BuyerYear:
-    """A town with all its bodies, or one state or federal body. `coverage` is as `Coverage.year` gives it."""
+    """A town with all its bodies, or one other body. `coverage` is None when records may be missing."""
 
     buyer: str
     year: int
     ente: str | None
     coverage: str | None
-    contracts: InputSet
+    records: InputSet
+    source: str
 
     @property
     def scope(self) -> dict[str, Any]:
-        return {} if self.buyer == self.ente else {"orgao_raiz": self.buyer}
+        return {} if self.buyer == self.ente else {"comprador" if ":" in self.buyer else "orgao_raiz": self.buyer}
+
+    def collect(self, *sources: str) -> str:
+        """The command that collects these sources for this buyer and year."""
+        if ibge.is_municipality(self.buyer):
+            return collect_command(sources, self.ente, self.year)
+        state = {"tce-rs": "43", "tce-sp": "35"}.get(self.source)
+        return collect_command(sources, state, self.year)
 
     @property
     def remedy(self) -> str:
-        return collect_command(["pncp"], self.ente if ibge.is_municipality(self.buyer) else None, self.year)
+        return self.collect(self.source)
 
     @property
     def so_far(self) -> str:
-        return " (ano em curso)" if self.coverage == "em curso" else ""
+        if self.coverage in (None, "completo"):
+            return ""
+        return " (ano em curso)" if self.coverage == "em curso" else f" ({self.coverage})"
 
 
-def buyer_years(facts: Facts) -> dict[tuple[str, int], BuyerYear]:
+def listings(facts: Facts, table: str, kind: str) -> Coverage:
+    """Coverage by a court's own listing (a body, or a town's name), which an imported file has too."""
+    if not (files := facts.lake.scan_role(facts.of(table), "coverage")):
+        return Coverage([])
+    sql = f"""SELECT escopo, inicio, fim, observado_em FROM {files}
+        WHERE estado = 'completa' AND escopo IS NOT NULL AND tipo = ?"""
+    return facts.once(table, ("listings", kind), lambda: Coverage(facts.con.execute(sql, [kind]).fetchall()))
+
+
+# How complete a buyer's year is, given its ente, the year and the listings that its records come from.
+Completeness = Callable[[str | None, int, list[Any]], str | None]
+
+
+def _by_ente(facts: Facts, table: str, kind: str) -> Completeness:
+    covered = facts.coverage(table, kind)
+    return lambda ente, year, _: covered.year(ente, year)
+
+
+def _by_body(facts: Facts, table: str, kind: str) -> Completeness:
+    covered = listings(facts, RS_PUBLISHED, kind)
+
+    def completeness(ente: str | None, year: int, bodies: list[str]) -> str | None:
+        readings = [covered.readings(body, date(year, 1, 1)) for body in bodies]
+        if not all(readings):
+            return None
+        return "completo" if min(days[-1] for days in readings).year > year else "em curso"
+
+    return completeness
+
+
+def _by_month(facts: Facts, table: str, kind: str) -> Completeness:
+    """Every month from January to the last one published, each read whole by the way that its rows came."""
+    covered = {way: listings(facts, SP_PUBLISHED, way) for way in (kind, f"{kind}_api")}
+
+    def completeness(ente: str | None, year: int, read: list[tuple[str, str, str]]) -> str | None:
+        starts = [(town, way, date.fromisoformat(f"{month}-01")) for town, way, month in read]
+        last = max(start for _, _, start in starts)
+        whole = {start for town, way, start in starts if covered[way].complete(town, start, start)}
+        if len(whole) < last.month:
+            return None
+        return "completo" if last.month == 12 else f"até {month_end(last):%d/%m/%Y}"
+
+    return completeness
+
+
+# Each table's source and kind of record, how its completeness is told, and SQL for a record's listing.
+_ORIGINS = {
+    CONTRACTS: ("pncp", "contrato", _by_ente, None),
+    PURCHASES: ("pncp-contratacoes", "contratacao", _by_ente, None),
+    RS_TENDERS: ("tce-rs", "licitacao", _by_body, "orgao_codigo"),
+    RS_CONTRACTS: ("tce-rs", "contrato", _by_body, "orgao_codigo"),
+    SP_EXPENSES: ("tce-sp", "despesa", _by_month, "(municipio, tipo, mes)"),
+}
+
+
+def buyer_years(facts: Facts, table: str = CONTRACTS) -> dict[tuple[str, int], BuyerYear]:
+    source, kind, told, listing = _ORIGINS[table]
+
     def compute() -> dict[tuple[str, int], BuyerYear]:
-        sets, covered = facts.input_sets(CONTRACTS, "comprador", "ano"), facts.coverage(CONTRACTS, "contrato")
-        sql = f"""SELECT comprador, ano, CASE WHEN count(DISTINCT ente_codigo) = 1 THEN min(ente_codigo) END
-            FROM {CONTRACTS} GROUP BY ALL ORDER BY ALL"""
+        sets, completeness = facts.input_sets(table, "comprador", "ano"), told(facts, table, kind)
+        sql = f"""SELECT comprador, ano, CASE WHEN min(ente_codigo) = max(ente_codigo) THEN min(ente_codigo) END,
+            {f"list(DISTINCT {listing})" if listing else "[]"} FROM {table} GROUP BY comprador, ano ORDER BY 1, 2"""
         return {
-            (buyer, year): BuyerYear(buyer, year, ente, covered.year(ente, year), sets[buyer, year])
-            for buyer, year, ente in facts.con.execute(sql).fetchall()
+            (buyer, year): BuyerYear(buyer, year, ente, completeness(ente, year, read), sets[buyer, year], source)
+            for buyer, year, ente, read in facts.con.execute(sql).fetchall()
         }
 
-    return facts.once(CONTRACTS, "buyer_years", compute)
+    published = {"tce-rs": RS_PUBLISHED, "tce-sp": SP_PUBLISHED}.get(source, table)
+    return facts.once(table, ("buyer_years", *(p.id for p in facts.of(published))), compute)

@@ -60,12 +60,12 @@ def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
 
 def _compare(facts: Facts, buyer: BuyerYear, row: dict[str, Any] | None) -> Comparison:
     top, hhi, minimum, _ = used = [facts.always(parameter.name) for parameter in _PARAMETERS]
-    result = partial(Comparison, buyer.ente, buyer.year, scope=buyer.scope, sets=[buyer.contracts], remedy=buyer.remedy)
+    result = partial(Comparison, buyer.ente, buyer.year, scope=buyer.scope, sets=[buyer.records], remedy=buyer.remedy)
     if not buyer.coverage:
         return result(State.INS, f"Os contratos de {buyer.year} não foram coletados por completo.")
     count = row["contratos"] if row else 0
     steps = [
-        Step("Contratos do ano", buyer.contracts.records),
+        Step("Contratos do ano", buyer.records.records),
         Step("Contratos de despesa com fornecedor privado e valor utilizável", count),
     ]
     result = partial(result, steps=steps, parameters=used)
