@@ -95,7 +95,7 @@ def _read_row(row: Row) -> tuple[list[Rule], Parameter]:
     name, is_policy = declared[0].name, declared[0].policy
     basis = f"{'Critério do operador, sem base legal' if is_policy else 'Informado pelo operador'}: {cells['base']}"
     plain = Decimal(format(value.normalize(), "f"))
-    parameter = Parameter(name, plain, mask_text(basis), *_dates(cells, declared), is_policy)
+    parameter = Parameter(name, plain, mask_text(" ".join(basis.split())), *_dates(cells, declared), is_policy)
     return [other for other in all_rules().values() if _declared(other, name) == declared], parameter
 
 

@@ -128,7 +128,7 @@ def workbook(*rows):
     "saved",
     [
         f"Relação;\r\n;\r\nCNPJ do Fornecedor;Data de Assinatura\r\n{cnpj.punctuated(UNFIT_CO)};01/10/2026\r\n;\r\n"
-        f"{cnpj.punctuated(CLEAN)};30/09/26\r\n".encode("cp1252"),
+        f"{cnpj.punctuated(CLEAN)};30/09/26\r\nTotal;2".encode("cp1252"),
         f"DATA\tCPF/CNPJ\tObs\n1º de outubro de 2026\t{int(UNFIT_CO)}\n30-set-2026\t{int(CLEAN)}.0".encode("utf-16"),
         f"Data fim,Dt. Assinatura,CNPJ\n2030-01-01,2026-10-01 10:00,'{UNFIT_CO}\n,30.09.2026, {CLEAN} ",
         workbook(["Lista"], ["Nº CNPJ", "Data"], [int(UNFIT_CO), date(2026, 10, 1)], [CLEAN, 46295]),
@@ -167,6 +167,7 @@ def test_an_unreadable_row_names_its_line_and_cause_and_the_rest_is_screened(bui
         (f"{CLEAN},2026-09-30\n", "headers `cnpj` and `data`"),
         (f"cnpj\n{CLEAN}\n", "--on"),
         (f"cnpj,data inicio,data fim\n{CLEAN},1/1/26,1/1/27\n", "--date-column"),
+        (f"cnpj,data,assinatura\n{CLEAN},1/1/26,1/1/27\n", "--date-column"),
         (f"cnpj,cnpj da empresa,data\n{CLEAN},{CLEAN},1/1/26\n", "two columns"),
         (listed(f"{CLEAN},10/01/2026", f"{CLEAN},09/30/2026"), "line 3: .* month first"),
         (listed(CLEAN, CLEAN, CLEAN), "over 2 rows"),

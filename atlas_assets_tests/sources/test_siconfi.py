@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import pytest
 
+from atlas_assets.brazil.money import spelled
+from atlas_assets.collect.collection import Client, Endpoint
 from atlas_assets.collect.request import Request
 from atlas_assets.demo.players import siconfi
 from atlas_assets.demo.world import TOWNS, YEAR
@@ -14,6 +16,7 @@ from atlas_assets.evidence.canonical import canonical
 from atlas_assets.files.document import Document
 from atlas_assets.files.output import JSON
 from atlas_assets.sources.model import Reject
+from atlas_assets.sources.siconfi import collector
 from atlas_assets.sources.siconfi.records import parse
 from atlas_assets_tests.builders import EVIDENCE
 
@@ -30,8 +33,12 @@ Prefeitura;{CITY.code};RS;Executivo;1;"Até o 3º Quadrimestre";"RECEITA CORRENT
 """
 
 
+def only_year(town):
+    return Request((town.code,), (), date(YEAR, 1, 1), date(YEAR, 12, 31))
+
+
 def collect(home, town=CITY, only=EVIDENCE):
-    return home.collect("siconfi", request=Request((town.code,), (), date(YEAR, 1, 1), date(YEAR, 12, 31)), only=only)
+    return home.collect("siconfi", request=only_year(town), only=only)
 
 
 def asked(sources, path, *names):
@@ -118,6 +125,18 @@ def test_a_town_that_filed_nothing_is_told_from_one_that_was_not_collected(home,
     assert found == [(CITY.code, "FORA_DA_REFERENCIA")]
 
 
+def test_the_signal_changes_when_a_deadline_may_have_passed_and_then_rests(home, monkeypatch):
+    client, watch = Client(home.lake, "siconfi", Endpoint("http://127.0.0.1", 0)), only_year(CITY)
+
+    def token(day):
+        monkeypatch.setattr(collector, "today", lambda: day)
+        [signal] = collector.poll(client, watch)
+        return signal.token
+
+    assert token(date(2026, 4, 1)) == token(date(2026, 4, 30)) != token(date(2026, 5, 1))
+    assert token(date(2026, 6, 1)) == token(date(2026, 12, 1))
+
+
 def parsed(data):
     return list(parse(Document.of("file", data)))
 
@@ -134,7 +153,8 @@ def as_csv(items, separator=";", spell=lambda name, value: value, header=str):
 
 
 def brazilian(name, value):
-    return f"{value:,.2f}".translate(str.maketrans(",.", ".,")) if name == "valor" else value
+    places = {"valor": 2, "cod_ibge": 0, "exercicio": 0}
+    return spelled(value, places[name]) if name in places else value
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,9 @@ _CNPJ_HEADERS = (
     *(f"{who} {name}" for name in (*_DOCUMENTS, "documento") for who in _PARTIES),
 )
 # The first pattern that fits a header decides.
-_DATE_HEADERS = (r"^(data|date|dia)$", r"^(d(ata|t) ?(d[ae] )?)?assinatura|^assinado em", r"^(data|dt)|\b(data|date)\b")
+_DATE_HEADERS = (r"^(data|date|dia)$|^(d(ata|t) ?(d[ae] )?)?assinatura|^assinado em", r"^(data|dt)|\b(data|date)\b")
 _NAME_HEADERS = (r"^(nome|razao social|name)", rf"^({'|'.join(_PARTIES)})$")
+_TOTAL = re.compile(r"(sub)?total( geral)?:?", re.IGNORECASE)
 _YEARS = range(1988, 2100)
 
 
@@ -102,6 +103,12 @@ def _masked(written: str) -> str:
     return cpf.mask(person) if person else cpf.mask_text(written)[:40]
 
 
+def _is_total(row: Row) -> bool:
+    """A spreadsheet's line of sums, as against a supplier whose name starts with Total."""
+    first = next(iter(row.cells.values()))
+    return bool(_TOTAL.fullmatch(first)) and len(re.sub(r"\D", "", row.cells.get(_CNPJ, ""))) < 3
+
+
 def _entry(row: Row, dates: str | None, names: str | None, last: str, layout: Layout) -> Entry:
     written, number, day, problems = row.cells.get(_CNPJ, ""), None, None, []
     if row.problem and last in row.cells:  # a row that is merely short has left its last cells blank
@@ -116,7 +123,7 @@ def _entry(row: Row, dates: str | None, names: str | None, last: str, layout: La
         problems.append(str(error))
     return Entry(
         cnpj.punctuated(number) if number else _masked(written),
-        cpf.mask_text(row.cells.get(names or "", ""))[:300] or None,
+        cpf.mask_text(" ".join(row.cells.get(names or "", "").split()))[:300] or None,
         number,
         day,
         f"Linha {row.line}: {'; '.join(problems)}." if problems else None,
@@ -138,7 +145,7 @@ def read_list(document: Document, layout: Layout) -> list[Entry]:
     if f"{_CNPJ}#2" in sheet.columns:
         raise BadFile("two columns may hold the supplier's CNPJ: rename the other one")
     dates, names = _date_column(sheet.columns, layout), next(iter(_columns(sheet.columns, _NAME_HEADERS)), None)
-    rows = list(itertools.islice(sheet.rows, MAX_ROWS + 1))
+    rows = list(itertools.islice(itertools.filterfalse(_is_total, sheet.rows), MAX_ROWS + 1))
     if not 0 < len(rows) <= MAX_ROWS:
         raise BadFile(f"the list has over {MAX_ROWS:,} rows: split it" if rows else "the list has no rows")
     for row in rows:

@@ -70,7 +70,11 @@ def to_xlsx(receipt: Receipt) -> bytes:
                     sheet.write_number(number, column, value)
 
     add("Triagem", _COLUMNS, _rows(receipt))
-    add("Recibo", ("campo", "valor"), {**_heading(receipt), **receipt.counts, "comando": receipt.command}.items())
+    add(
+        "Recibo",
+        ("campo", "valor"),
+        [*_heading(receipt).items(), *receipt.counts.items(), ("comando", receipt.command)],
+    )
     matches = ((line.item, line.cnpj, *msgspec.structs.astuple(s)) for line in receipt.linhas for s in line.sancoes)
     add("Sanções", ("item", "cnpj", *Match.__struct_fields__), matches)
     book.close()

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from atlas_assets.brazil import ibge
+from atlas_assets.brazil.dates import today
 from atlas_assets.brazil.names import fold
 from atlas_assets.collect.collection import Client, Collection, Step
 from atlas_assets.collect.http import FetchFailed, Reply, Transient
@@ -132,10 +133,16 @@ def collect(collection: Collection) -> None:
 
 
 def poll(client: Client, watch: Request) -> Iterator[Signal]:
-    """One extrato for each ente, for this year and the last two: restatements arrive months late."""
+    """One extrato for each ente, for this year and the last two: restatements arrive months late.
+
+    A missed deadline changes no extrato, so the signal also changes each month until the year's last one is past.
+    """
     listed = [code for (code,) in client.lake.known("atlas_entes", "SELECT codigo_ibge FROM atlas_entes")]
     for ente in filter(ibge.is_municipality, _targets(watch, listed)):
         for year in watch.years[-3:]:
             rows = _items(_pages(client.fetch, "/extrato_entregas", {"id_ente": ente, "an_referencia": year}))
             token = _token([row for group in _filed(rows).values() for row in group])
-            yield Signal(f"{ente} {year}", token, Request((ente,), (), date(year, 1, 1), date(year, 12, 31)))
+            month = min(today(), date(year + 1, 6, 1))
+            yield Signal(
+                f"{ente} {year}", f"{token} {month:%Y-%m}", Request((ente,), (), date(year, 1, 1), date(year, 12, 31))
+            )

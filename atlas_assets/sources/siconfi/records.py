@@ -52,6 +52,7 @@ _FIELDS = {name for kind in KINDS for name in (*kind.fields, *kind.volatile, *_C
 _ANNEX_PARTS = ("cod_ibge", "exercicio", "periodicidade", "periodo", "co_poder", "instituicao", "anexo")
 _Items = list[tuple[dict[str, Any], str] | Reject]
 _CODES = ("periodicidade", "co_poder", "uf", "esfera", "status_relatorio", "tipo_relatorio")
+_WHOLE_NUMBER_MARKS = re.compile(r"[.,\s](?=\d{3})|[.,]0{1,2}$")
 _INTEGERS = ("exercicio", "periodo", "cod_ibge")
 Year = Annotated[int, msgspec.Meta(ge=2000, le=2100)]
 
@@ -168,7 +169,7 @@ def _csv_items(document: Document) -> _Items:
         if "data_status" in item:
             item["data_status"] = _moment(item["data_status"])
         for name in _INTEGERS:
-            if (whole := item.get(name, "").removesuffix(".0")).isdecimal():
+            if (whole := _WHOLE_NUMBER_MARKS.sub("", item.get(name, ""))).isdecimal():
                 item[name] = int(whole)
         if "valor" in item:
             try:
