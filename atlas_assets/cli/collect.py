@@ -1,11 +1,15 @@
 """`atlas collect` and `atlas import`."""
 
 from datetime import date, datetime
+from typing import TYPE_CHECKING
 
 import click
 
 from atlas_assets.cli.common import day, finish, moment, open_lake
 from atlas_assets.errors import UsageError
+
+if TYPE_CHECKING:
+    from atlas_assets.lake.lake import Lake
 
 
 @click.command()
@@ -76,14 +80,30 @@ def import_(
     """
     from pathlib import Path
 
-    from atlas_assets.collect.imports import Import
+    from atlas_assets.collect.imports import Import, all_known
+    from atlas_assets.evidence.workers import head_start
     from atlas_assets.sources import source_named
 
     paths = [inner for path in map(Path, files) for inner in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])]
     if not (names := tuple(str(path) for path in paths if not path.is_dir())):
         raise UsageError(f"{files[0]} holds no files")
-    work = source_named(source), Import(names, complete, collected_at, start, end)
+    chosen, request = source_named(source), Import(names, complete, collected_at, start, end)
     lake = open_lake(create=True)
-    from atlas_assets.defs.launch import refresh
+    if all_known(lake, chosen.slug, request) and (release := _settled_release(lake)):
+        click.echo(f"{chosen.slug}: {len(names)} file(s) already imported", err=True)
+        click.echo(f"nothing new: release {release} stands")
+        return
+    with head_start(lake, chosen, names):
+        from atlas_assets.defs.launch import refresh
 
-    finish(refresh(lake, [work]))
+        result = refresh(lake, [(chosen, request)])
+    finish(result)
+
+
+def _settled_release(lake: "Lake") -> int | None:
+    """The latest release, if no interrupted run left anything to build or to publish."""
+    from atlas_assets.lake.releases import latest_number
+    from atlas_assets.publish import gate
+    from atlas_assets.publish.stages import with_work
+
+    return None if with_work(lake) or gate.held_back(lake) or gate.candidate(lake, "") else latest_number(lake)

@@ -20,6 +20,7 @@ from atlas_assets.files.document import MAX_BYTES
 from atlas_assets.lake.dates import record_poll
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.schema.collection import claims, runs, snapshots
+from atlas_assets.lake.store import sha256
 from atlas_assets.threads import in_threads
 
 NOT_DECLARED_COMPLETE = "arquivo importado sem --complete"
@@ -49,55 +50,64 @@ class Import(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.collected_at or (datetime(day.year, day.month, day.day) if day else None)
 
 
-def _store(lake: Lake, file: str) -> tuple[str, int]:
+def read_file(file: str) -> bytes:
     try:
         if os.path.getsize(file) > MAX_BYTES:
             raise BadFile(f"{file}: the file is larger than {MAX_BYTES >> 30} GiB")
-        data = Path(file).read_bytes()
+        return Path(file).read_bytes()
     except OSError as error:
         raise BadFile(f"{file}: {error.strerror}") from error
+
+
+def _store(lake: Lake, file: str) -> tuple[str, int]:
+    data = read_file(file)
     return lake.store.put_blob(data), len(data)
 
 
-def _new(lake: Lake, source: str, request: Import, rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Drops what is known: the same bytes, and the same date where the file declares one."""
-    stored = lake.catalog.read(
-        sa.select(snapshots.c.sha256, snapshots.c.visto_em, snapshots.c.run_id).where(
-            snapshots.c.fonte == source,
-            snapshots.c.estado == "read",
-            snapshots.c.rejeitados == 0,
-            snapshots.c.run_id.in_(sa.select(runs.c.id).where(runs.c.status == "done")),
-        )
-    )
-    known = {(s.sha256, at) for s in stored for at in (None, s.visto_em)}
-    fresh = [row for row in rows if (row["sha256"], row["declared"]) not in known]
-    # A claim of completeness is derived from all of its files' records, so they are all read again.
-    return list(rows) if request.complete else fresh
+def _asked(request: Import) -> str:
+    """The request as the run log keeps it: a few of the files' names, and no path."""
+    names = tuple(os.path.basename(file) for file in request.files[:20])
+    return mask_text(msgspec.json.encode(msgspec.structs.replace(request, files=names)).decode())
+
+
+def _read_before(lake: Lake, source: str, request: Import) -> Sequence[Any]:
+    """The snapshots of clean runs. Completeness is claimed by a whole import, so only the same one counts."""
+    clean = sa.select(runs.c.id).where(runs.c.fonte == source, runs.c.status == "done")
+    if request.complete:
+        clean = clean.where(runs.c.pedido == _asked(request))
+    query = sa.select(snapshots.c.sha256, snapshots.c.bytes, snapshots.c.visto_em)
+    return lake.catalog.read(query.where(snapshots.c.estado == "read", snapshots.c.run_id.in_(clean)))
+
+
+def _new(request: Import, digests: Sequence[str], before: Sequence[Any]) -> list[int]:
+    """The places of the files to read. A known one has the same bytes, and the same date if it declares one."""
+    known = {(s.sha256, at) for s in before for at in (None, s.visto_em)}
+    places = range(len(digests))
+    fresh = [place for place in places if (digests[place], request.date_of(request.files[place])) not in known]
+    return list(places) if fresh and request.complete else fresh
+
+
+def all_known(lake: Lake, source: str, request: Import) -> bool:
+    """Whether importing would add nothing. Sizes settle most cases, before anything is hashed."""
+    before = _read_before(lake, source, request)
+    sizes = {snapshot.bytes for snapshot in before}
+    if not all(os.path.isfile(file) and os.path.getsize(file) in sizes for file in request.files):
+        return False
+    return not _new(request, in_threads(lambda file: sha256(read_file(file)), request.files, "hashing"), before)
 
 
 def import_files(lake: Lake, source: str, request: Import, dagster_run_id: str | None = None) -> str:
     """Keeps the files and queues them for parsing. Returns the run's id."""
-    names = [os.path.basename(file) for file in request.files]
-    asked = msgspec.json.encode(msgspec.structs.replace(request, files=tuple(names[:20]))).decode()
-    run_id, started = (
-        runlog.start(lake.catalog, source, "importacao", asked, dagster_run_id),
-        time.monotonic(),
-    )
+    started = time.monotonic()
+    run_id = runlog.start(lake.catalog, source, "importacao", _asked(request), dagster_run_id)
     try:
         blobs = in_threads(partial(_store, lake), request.files, "storing")
-        at = now()
-        rows = [
-            {
-                "sha256": digest,
-                "bytes": size,
-                "nome": mask_text(name),
-                # Of two files with one date, the later argument is the later snapshot.
-                "coletado_em": at + timedelta(microseconds=place),
-                "declared": request.date_of(name),
-            }
-            for place, (name, (digest, size)) in enumerate(zip(names, blobs, strict=True))
-        ]
-        _queue(lake, source, run_id, request, _new(lake, source, request, rows), time.monotonic() - started)
+        at, rows = now(), []
+        for place in _new(request, [digest for digest, _ in blobs], _read_before(lake, source, request)):
+            file, collected = request.files[place], at + timedelta(microseconds=place)  # later arguments are later
+            row = {"sha256": blobs[place][0], "bytes": blobs[place][1], "nome": mask_text(os.path.basename(file))}
+            rows.append(row | {"coletado_em": collected, "visto_em": request.date_of(file) or collected})
+        _queue(lake, source, run_id, request, rows, time.monotonic() - started)
     except BaseException as error:
         runlog.fail(lake.catalog, run_id, "arquivos", str(error) or type(error).__name__)
         raise
@@ -106,7 +116,6 @@ def import_files(lake: Lake, source: str, request: Import, dagster_run_id: str |
 
 def _queue(lake: Lake, source: str, run_id: str, request: Import, rows: list[dict[str, Any]], seconds: float) -> None:
     for row in rows:
-        row["visto_em"] = row.pop("declared") or row["coletado_em"]
         row.update(fonte=source, contexto="{}", run_id=run_id, estado="pending")
     record_poll(lake.catalog, source)
     with lake.catalog.transaction() as connection:

@@ -2,6 +2,7 @@
 
 import hmac
 import itertools
+import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,7 +32,7 @@ _TEXT = (
     "escopo",
     "pessoa",
 )
-SCHEMA = pa.schema([*((name, pa.string()) for name in (*_TEXT, "content_hash")), ("snapshot_id", pa.int64())])
+SCHEMA = pa.schema([(name, pa.string()) for name in (*_TEXT, "content_hash")])
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Extraction:
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Reads the records once, and frees their file."""
         with pa.memory_map(str(self.path)) as file:
-            yield from pa.ipc.open_stream(file)
+            for batch in pa.ipc.open_stream(file):
+                yield batch.append_column("snapshot_id", pa.repeat(self.snapshot.id, len(batch)))
         self.path.unlink()
 
 
@@ -126,7 +128,7 @@ def _rows(source: str, items: Iterable[Parsed], secret: bytes, into: Extraction)
         )
 
 
-def _batch(rows: list[tuple[Any, ...]], snapshot_id: int) -> pa.RecordBatch:
+def _batch(rows: list[tuple[Any, ...]]) -> pa.RecordBatch:
     values = dict(zip(_TEXT, map(list, zip(*rows, strict=True)), strict=True))
     columns = {name: pa.array(column, pa.string()) for name, column in values.items()}
     for name in ("payload_canonico", "urn"):
@@ -135,17 +137,17 @@ def _batch(rows: list[tuple[Any, ...]], snapshot_id: int) -> pa.RecordBatch:
                 values[name][row] = text.encode()
             columns[name] = pa.array(values[name], pa.string())
     hashes = pa.array(map(content_hash, values["payload_canonico"]), pa.string())
-    return pa.record_batch([*columns.values(), hashes, pa.array([snapshot_id] * len(rows), pa.int64())], SCHEMA)
+    return pa.record_batch([*columns.values(), hashes], SCHEMA)
 
 
 def extract(source: Source, store: Store, secret: bytes, folder: Path, snapshot: Snapshot) -> Extraction:
-    result = Extraction(snapshot, folder / f"{snapshot.id}.arrow")
+    result = Extraction(snapshot, folder / f"{uuid.uuid4().hex}.arrow")
     try:
         document = Document.of(snapshot.name, store.get_blob(snapshot.sha256), msgspec.json.decode(snapshot.context))
         rows = _rows(source.slug, _parsed(source, document), secret, result)
         with pa.ipc.new_stream(str(result.path), SCHEMA) as writer:
             while batch := list(itertools.islice(rows, BATCH_RECORDS)):
-                writer.write_batch(_batch(batch, snapshot.id))
+                writer.write_batch(_batch(batch))
                 result.records += len(batch)
         if not result.records and result.rejects:
             locator, reason = result.rejects[0]

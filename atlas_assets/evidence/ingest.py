@@ -96,7 +96,7 @@ class _Ingestion:
         self._describe_snapshots()
         with self.lake.scratch() as folder:
             todo = [snapshot_of(row) for row in self.rows.values()]
-            extracted = extract_all(self.source, self.lake.store, self.lake.secret, folder, todo)
+            extracted = extract_all(self.lake, self.source, folder, todo)
             for wave in self._waves(progress(extracted, f"{self.source.slug}: reading", len(todo))):
                 self._add(wave)
         self._add_rejects()

@@ -126,7 +126,7 @@ class Verification:
         with self.lake.connect() as con, self.lake.scratch() as folder:
             con.execute("CREATE TABLE lidos (snapshot_sha256 VARCHAR, urn VARCHAR, content_hash VARCHAR, exigido BOOL)")
             found: list[pa.Table] = []
-            extracted = extract_all(source, self.lake.store, self.lake.secret, folder, list(todo.values()))
+            extracted = extract_all(self.lake, source, folder, list(todo.values()))
             for place, one in enumerate(progress(extracted, f"{source.slug}: parsing again", len(todo)), 1):
                 for batch in () if one.error else one.batches():
                     digest = one.snapshot.sha256

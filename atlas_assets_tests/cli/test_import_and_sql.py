@@ -103,6 +103,18 @@ def test_a_partial_collection_exits_1_and_publishes_what_it_got_as_partial(home,
     assert home.tuples("SELECT fim::VARCHAR FROM atlas_coverage WHERE tipo = 'contrato'") == [("2025-03-31",)]
 
 
+def test_a_large_import_uses_what_was_parsed_while_dagster_loaded(home, monkeypatch):
+    monkeypatch.setattr("atlas_assets.evidence.workers._WORTH_PROCESSES_BYTES", 0)
+    monkeypatch.setattr("atlas_assets.evidence.workers._HEAD_START_BYTES", 5000)
+    files = [home.file([a_contract(number, value=number)]) for number in range(1, 6)]
+    home.load("pncp", files[1], only=["evidence"])
+
+    assert home.cli("import", "pncp", *files).exit_code == 0
+    origins = """SELECT nome, valor_global FROM atlas_contratos JOIN atlas_evidences USING (evidence_uid)
+        JOIN atlas_snapshots ON sha256 = snapshot_sha256 ORDER BY 2"""
+    assert home.tuples(origins) == [(f.name, n) for n, f in enumerate(files, 1)]
+
+
 def test_help_loads_no_engine():
     loaded = "import sys; from atlas_assets.cli import command_line; command_line(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", loaded], capture_output=True, text=True, check=True).stdout.split()
