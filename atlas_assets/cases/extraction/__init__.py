@@ -1,0 +1,1 @@
+"""A PDF export as movements and documents."""

@@ -1,0 +1,146 @@
+"""Reads a PDF with PDFium, and its scanned pages with Tesseract. Its metadata names the exporter, and is not read."""
+
+import io
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from atlas_assets.cases.extraction import stamps
+from atlas_assets.cases.extraction.model import Page
+from atlas_assets.cases.extraction.text import letters, tidy
+from atlas_assets.errors import AtlasError, BadFile, NotFound
+from atlas_assets.progress import progress
+
+MAX_PAGES = 20_000
+_NO_TEXT, _LITTLE_TEXT = 25, 300  # letters; a scanner's watermark or another court's footer is little text
+_SCAN_PIXELS = 500_000
+_OCR_HEIGHT = 2340  # pixels: A4 at 200 dpi
+_PROBED_PAGES = 5
+_PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
+NO_OCR = "install Tesseract with Portuguese (Debian: tesseract-ocr-por)"
+
+
+class TimedOut(AtlasError):
+    """A deadline passed."""
+
+
+@contextmanager
+def opened(data: bytes) -> Iterator[Any]:
+    import pypdfium2 as pdfium
+
+    if b"%PDF-" not in data[:1024]:
+        raise BadFile("the file is not a PDF" if data else "the file is empty")
+    try:
+        with _PDFIUM:
+            pdf = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise BadFile("the PDF is encrypted: save a copy with no password, and send that") from None
+        raise BadFile("the PDF is corrupt or truncated: export or download it again") from None
+    try:
+        if len(pdf) > MAX_PAGES:
+            raise BadFile(f"the PDF has over {MAX_PAGES:,} pages: export the case in parts")
+        yield pdf
+    finally:
+        with _PDFIUM:
+            pdf.close()
+
+
+@contextmanager
+def _page(pdf: Any, number: int) -> Iterator[Any]:
+    import pypdfium2 as pdfium
+
+    try:
+        with _PDFIUM, closing(pdf[number - 1]) as page:
+            yield page
+    except pdfium.PdfiumError:
+        raise BadFile(f"the PDF is corrupt at page {number}: export or download it again") from None
+
+
+def _picture(page: Any, height: int, grayscale: bool = True) -> Any:
+    with closing(page.render(scale=height / max(*page.get_size(), 1), grayscale=grayscale)) as bitmap:
+        return bitmap.to_pil().copy()
+
+
+def _is_scanned(page: Any, body: str) -> bool:
+    """Decided on the text that is left without the stamp, which alone has about 425 characters."""
+    import pypdfium2 as pdfium
+
+    if (count := letters(body[: 4 * _LITTLE_TEXT])) >= _LITTLE_TEXT:
+        return False
+    if count >= _NO_TEXT:
+        sizes = (image.get_px_size() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+        return any(width * height >= _SCAN_PIXELS for width, height in sizes)
+    if count == len(body) == 0 and all(item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT for item in page.get_objects()):
+        return False
+    picture = _picture(page, 400)
+    inside_the_stamp = picture.crop((0, picture.height * 0.06, picture.width * 0.92, picture.height))
+    return bool(inside_the_stamp.convert("L").getextrema()[0] < 235)
+
+
+def _ocr(pdf: Any, number: int, seconds: float) -> str | None:
+    """None when Tesseract or its Portuguese model is not installed. A sideways scan is turned by Tesseract."""
+    import pypdfium2 as pdfium
+
+    with _page(pdf, number) as page:
+        for text in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT]):  # already read, and drawn over the scan
+            pdfium.raw.FPDFPageObj_SetIsActive(text, False)
+        _picture(page, _OCR_HEIGHT).save(image := io.BytesIO(), "PPM")
+    command = ["tesseract", "stdin", "stdout", "-l", "por", "--psm", "1", "--dpi", "200"]
+    try:
+        environment = {**os.environ, "OMP_THREAD_LIMIT": "1"}
+        done = subprocess.run(command, input=image.getvalue(), capture_output=True, timeout=seconds, env=environment)
+    except FileNotFoundError:
+        return None
+    except subprocess.TimeoutExpired:
+        raise TimedOut(f"time ran out in the OCR of page {number}") from None
+    if b"Failed loading language 'por'" in done.stderr:
+        return None
+    if done.returncode:
+        raise OSError(f"Tesseract ended with status {done.returncode} on page {number}")
+    return tidy(done.stdout.decode(errors="replace"))
+
+
+def _bookmarks(pdf: Any) -> dict[int, str]:
+    with _PDFIUM:
+        targets = ((mark.get_dest(), mark.get_title()) for mark in pdf.get_toc())
+        return {index + 1: title for dest, title in targets if dest and (index := dest.get_index()) is not None}
+
+
+def read_pages(data: bytes, seconds: float) -> list[Page]:
+    """With no stamp in the text layer or on the first scanned pages, the rest is not worth OCR."""
+    deadline = time.monotonic() + seconds
+    pages, stamped = [], False
+    with opened(data) as pdf:
+        bookmarks = _bookmarks(pdf)
+        for number in range(1, len(pdf) + 1):
+            if time.monotonic() > deadline:
+                raise TimedOut(f"time ran out at page {number} of {len(pdf)}")
+            with _page(pdf, number) as page, closing(page.get_textpage()) as layer:
+                text = tidy(layer.get_text_range())
+                found, body = stamps.read(text)
+                stamped = stamped or bool(found)
+                pages.append(Page(number, text, bookmarks.get(number), needs_ocr=_is_scanned(page, body)))
+        for tried, scan in enumerate(progress([page for page in pages if page.needs_ocr], "OCR")):
+            if tried == _PROBED_PAGES and not stamped:
+                break
+            if (scanned := _ocr(pdf, scan.number, deadline - time.monotonic())) is None:
+                break
+            scan.scanned, scan.needs_ocr = scanned, False
+            stamped = stamped or bool(stamps.read(scanned)[0])
+    return pages
+
+
+def page_image(data: bytes, number: int) -> bytes:
+    """A PNG of one page, as it is: nothing on it is masked."""
+    with opened(data) as pdf:
+        if not 1 <= number <= len(pdf):
+            raise NotFound(f"the PDF has {len(pdf)} pages, and no page {number}")
+        with _page(pdf, number) as page:
+            picture = _picture(page, 1300, grayscale=False)
+    picture.save(image := io.BytesIO(), "PNG")
+    return image.getvalue()

@@ -1,0 +1,1 @@
+"""The seven procedural phases, and the versioned rules that find them."""

@@ -1,0 +1,1 @@
+"""Search over the STJ precedents of the latest release."""

@@ -1,0 +1,1 @@
+"""Executions: their states, steps, reviews and artifacts."""
