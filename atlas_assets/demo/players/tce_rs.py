@@ -92,7 +92,10 @@ def files(world: World) -> dict[str, list[Row]]:
 def table(rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = (), separator: str = ",") -> str:
     """CSV with the columns of all the rows. A name that ends in `#2` repeats a header."""
     text, names = io.StringIO(), list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
-    lines = [[name.removesuffix("#2") for name in names], *([row.get(name) for name in names] for row in rows)]
+    lines: list[list[Any]] = [
+        [name.removesuffix("#2") for name in names],
+        *([row.get(name) for name in names] for row in rows),
+    ]
     csv.writer(text, delimiter=separator).writerows(lines)
     return text.getvalue()
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from atlas_assets.domain.names import plain_sql
@@ -26,7 +27,7 @@ _UNIT = "orgao_cnpj, unidade_codigo, exercicio, inciso"
 
 
 def _declare_sums(facts: Facts) -> None:
-    """`parcelas` has each supplier's part of each summed purchase, and whether the supplier's sum reaches the limit."""
+    """`parcelas` has a supplier's part of each purchase, where that supplier's parts reach the limit."""
     what = plain_sql("objeto")
     facts.con.execute(f"""
         CREATE TEMP TABLE dispensas AS
@@ -42,25 +43,31 @@ def _declare_sums(facts: Facts) -> None:
             SELECT numero_controle_pncp, sum(valor) AS contratado, count(DISTINCT fornecedor) AS fornecedores
             FROM assinados GROUP BY ALL) USING (numero_controle_pncp);
         CREATE TEMP TABLE parcelas AS
-        SELECT *, CASE WHEN fornecedores = 1 THEN total ELSE parte END AS valor,
-            count(*) OVER w > 1 AND sum(valor) OVER w >= max(teto) OVER w AS atinge
-        FROM dispensas JOIN (
-            SELECT numero_controle_pncp, fornecedor, min(fornecedor_raiz) AS raiz, coalesce(sum(valor), 0) AS parte,
-                list(contrato) AS contratos
-            FROM assinados WHERE fornecedor IS NOT NULL GROUP BY ALL) USING (numero_controle_pncp)
-        WHERE fora IS NULL WINDOW w AS (PARTITION BY {_UNIT}, fornecedor)""")
+        WITH partes AS (
+            SELECT numero_controle_pncp, {_UNIT}, fornecedor, min(teto) AS teto,
+                min(CASE WHEN fornecedores = 1 THEN total END) AS inteiro, coalesce(inteiro, sum(valor), 0) AS parte
+            FROM dispensas JOIN assinados USING (numero_controle_pncp)
+            WHERE fora IS NULL AND fornecedor IS NOT NULL GROUP BY numero_controle_pncp, {_UNIT}, fornecedor
+        )
+        SELECT numero_controle_pncp, fornecedor, parte FROM partes WINDOW w AS (PARTITION BY {_UNIT}, fornecedor)
+        QUALIFY count(*) OVER w > 1 AND sum(parte) OVER w >= max(teto) OVER w""")
 
 
+_PARTS = """
+    SELECT * FROM dispensas JOIN (
+        SELECT numero_controle_pncp, fornecedor, parte, min(fornecedor_raiz) AS raiz, list(contrato) AS contratos
+        FROM parcelas JOIN assinados USING (numero_controle_pncp, fornecedor) GROUP BY ALL) USING (numero_controle_pncp)
+    ORDER BY dia, numero_controle_pncp, fornecedor"""
 _SQL = f"""
     SELECT comprador, ano, CASE WHEN fora IS NOT NULL THEN fora
-        WHEN numero_controle_pncp IN (SELECT numero_controle_pncp FROM parcelas WHERE atinge) THEN 'somada'
+        WHEN numero_controle_pncp IN (SELECT numero_controle_pncp FROM parcelas) THEN 'somada'
         WHEN fornecedores > 0 OR sum(total) FILTER (fora IS NULL) OVER (PARTITION BY {_UNIT}) < teto THEN 'abaixo'
         ELSE 'sem_fornecedor' END AS caso
     FROM dispensas"""
 
 
 def _finding(facts: Facts, parts: list[dict[str, Any]]) -> Comparison:
-    first, total, limit = parts[0], sum(part["valor"] for part in parts), max(part["teto"] for part in parts)
+    first, total, limit = parts[0], Decimal(sum(part["parte"] for part in parts)), max(part["teto"] for part in parts)
     return Comparison(
         first["ente_codigo"],
         max(part["ano"] for part in parts),
@@ -80,7 +87,7 @@ def _finding(facts: Facts, parts: list[dict[str, Any]]) -> Comparison:
         inputs=[row for part in parts for row in (part, *part["contratos"])],
         steps=[
             Step("Unidade gestora", first["unidade_nome"] or first["unidade_codigo"]),
-            *(Step(f"Dispensa {part['numero_controle_pncp']}", part["valor"], "BRL") for part in parts),
+            *(Step(f"Dispensa {part['numero_controle_pncp']}", part["parte"], "BRL") for part in parts),
             Step("Soma", total, "BRL"),
             Step(f"Limite do inciso {first['inciso']}", limit, "BRL"),
         ],
@@ -91,7 +98,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
     declare_waivers(facts)
     _declare_sums(facts)
     groups = defaultdict(list)
-    for part in facts.rows("FROM parcelas WHERE atinge ORDER BY dia, numero_controle_pncp, fornecedor"):
+    for part in facts.rows(_PARTS):
         groups[*(part[name] for name in _UNIT.split(", ")), part["fornecedor"]].append(part)
     yield from (_finding(facts, parts) for parts in groups.values())
     yield from Classified(facts, _CASES, _SQL).summaries(buyer_years(facts, PURCHASES), "contratação(ões)")

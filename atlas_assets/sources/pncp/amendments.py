@@ -135,10 +135,10 @@ def _wanted(collection: Collection, everything: bool) -> dict[str, str | None]:
     known = {key: _Contract(*row) for key, *row in collection.lake.known("atlas_contratos", stored, request.period)}
 
     def needed(c: _Contract) -> bool:
-        change = abs(c.value - c.initial) / c.initial if c.initial and c.value else 0
+        change = abs(c.value / c.initial - 1) if c.initial and c.value else Decimal(0)
         if c.ente in request.municipios:
             return everything or change != 0
-        return request.includes(c.ente or "") and (everything or abs(change) > _LEGAL_MARGIN)
+        return request.includes(c.ente or "") and (everything or change > _LEGAL_MARGIN)
 
     for key, contract in _just_read(collection):
         if needed(contract) or key in known:

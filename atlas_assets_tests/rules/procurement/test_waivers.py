@@ -31,6 +31,17 @@ BRANCH = Company(fictional_cnpj(COMPANIES[0].cnpj[:8], 2), "FILIAL")
 REPAIR = "Manutenção do veículo da frota"
 
 
+def shared(value, *parts):
+    """One waiver, contracted with several suppliers."""
+
+    def make(town, number):
+        bought, _ = buy(value)(town, number)
+        link = {"numeroControlePncpCompra": bought["numeroControlePNCP"]}
+        return bought, *(a_contract(100 + n, part, COMPANIES[n], town, **link) for n, part in enumerate(parts))
+
+    return make
+
+
 def buy(value, inciso="II", day=DAY, supplier=COMPANIES[0], signed=None, days=300, body=None, unit="1", **changes):
     """Given a town and a number, a waiver and its contract."""
 
@@ -79,6 +90,8 @@ SEVERAL = {
     "a sum a centavo below": (OK, buy("30000"), buy("32725.58")),
     "one person": (REV, *[buy("40000", supplier=Company(PERSON_CPF, "FULANO"))] * 2),
     "two suppliers": (OK, buy("40000"), buy("40000", supplier=COMPANIES[1])),
+    "only its own lot of a shared purchase": (OK, buy("40000"), shared("60000", 20_000, 40_000)),
+    "a lot that reaches it": (REV, buy("40000"), shared("60000", 40_000, 20_000)),
     "two units of the town": (OK, buy("40000"), buy("40000", unit="2")),
     "two incisos": (OK, buy("40000"), buy("100000", "I")),
     "two financial years": (OK, buy("40000", day=date(2025, 1, 6), anoCompra=2024), buy("40000")),
@@ -100,8 +113,8 @@ def home(tmp_path_factory):
         for name, (_, *makers) in (ONE_PURCHASE | SEVERAL).items()
         for number, make in enumerate(makers, 1)
     ]
-    assert not home.load("pncp", [contract for _, contract in made if contract], only=())
-    assert not home.load("pncp-contratacoes", [bought for bought, _ in made], only=RULES, **on("2027-01-02"))
+    assert not home.load("pncp", [one for _, *contracts in made for one in contracts if one], only=())
+    assert not home.load("pncp-contratacoes", [bought for bought, *_ in made], only=RULES, **on("2027-01-02"))
     return home
 
 
