@@ -1,6 +1,8 @@
 """What the routes here share: who may send a PDF and how large, its fields, and private replies."""
 
+import hmac
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -24,13 +26,27 @@ def has_session(request: Request, lake: Lake) -> bool:
     return False
 
 
-def upload_limit(request: Request, has_token: bool) -> int:
-    """The size of a body that may carry a PDF, and 0 for any other. Over MCP a PDF comes in base 64."""
-    lake, path = request.app.state.lake, request.url.path
-    if has_token and path.startswith("/mcp"):
-        return max_upload_bytes(lake.settings) * 4 // 3 + _ENVELOPE
-    allowed = has_token if path.startswith("/v1/ingest/") else path == f"{ROOT}/enviar" and has_session(request, lake)
-    return max_upload_bytes(lake.settings) + _ENVELOPE if allowed else 0
+def has_token(headers: Mapping[str, str], lake: Lake) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    token = lake.settings.text("token")
+    return bool(token) and scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), token.encode())
+
+
+def mcp_body_limit(lake: Lake) -> int:
+    """There a PDF comes in base 64."""
+    return max_upload_bytes(lake.settings) * 4 // 3 + _ENVELOPE
+
+
+def upload_limit(request: Request) -> int:
+    """The size of a body that may carry a PDF, and 0 for any other."""
+    lake, path = request.app.state.lake, request.scope["path"]
+    if path.startswith(("/mcp", "/v1/ingest/")):
+        allowed = has_token(request.headers, lake)
+    else:
+        allowed = path == f"{ROOT}/enviar" and has_session(request, lake)
+    if not allowed:
+        return 0
+    return mcp_body_limit(lake) if path.startswith("/mcp") else max_upload_bytes(lake.settings) + _ENVELOPE
 
 
 def private(value: Any, status: int = 200) -> Response:

@@ -1,7 +1,6 @@
 """The eight MCP tools of the workflow. Over HTTP each call needs the token; over stdio it must be set."""
 
 import base64
-import hmac
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from atlas_assets.cases.workflow import artifacts, intake, reviews, views
 from atlas_assets.cases.workflow.views import View
 from atlas_assets.errors import AtlasError, UsageError
 from atlas_assets.lake.lake import Lake
+from atlas_assets.serve.cases.access import has_token
 
 
 def _local_file(lake: Lake, context: Context, name: str) -> bytes:
@@ -36,12 +36,10 @@ def _decoded(text: str) -> bytes:
 def register(server: MCPServer, lake: Lake) -> None:
     @contextmanager
     def guarded(context: Context) -> Iterator[None]:
-        if not (token := lake.settings.text("token")):
+        if not lake.settings.text("token"):
             raise ToolError("the case tools are closed: the operator has not set ATLAS_TOKEN")
-        if context.headers is not None:
-            scheme, _, given = context.headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), token.encode()):
-                raise ToolError("send the token as `Authorization: Bearer`")
+        if context.headers is not None and not has_token(context.headers, lake):
+            raise ToolError("send the token as `Authorization: Bearer`")
         try:
             yield
         except (AtlasError, OSError) as error:
