@@ -4,6 +4,7 @@ It ignores a filter that it does not know and still answers 200, so each row is 
 Rows have no update time: the only change signal is the date of the last load.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ MAX_LOOKUPS = 500  # past this many ids, reading a whole table takes fewer reque
 LOADED_AT = "data_ultima_atualizacao"
 LOAD = Kind("carga", "When the publisher last loaded what was read", names(f"{LOADED_AT} data_carga"))
 Row = dict[str, Any]
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d[\d.]*(Z|[-+]\d\d:\d\d)?)?")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Resource:
 
 def _is_date(value: Any) -> bool:
     try:
-        return str(datetime.fromisoformat(value).date()) == value[:10]
+        return bool(_ISO.fullmatch(value) and datetime.fromisoformat(value))
     except (TypeError, ValueError):
         return False
 

@@ -132,7 +132,8 @@ COMMITMENTS = Resource(
     place=_commitment,
     repeats=True,
 )
-RESOURCES = (GEOMETRIES, EXECUTIONS, COMMITMENTS, PROJECTS)
+_DETAILS = (GEOMETRIES, EXECUTIONS, COMMITMENTS)
+RESOURCES = (*_DETAILS, PROJECTS)
 
 
 def parse(document: Document) -> Iterator[Parsed]:
@@ -143,9 +144,9 @@ def _read_town(code: str, step: Step) -> None:
     """Each project's geometries are read too, to learn whether it also lies elsewhere."""
     with walking(step, code) as walk:
         projects = ids_of(walk.read(GEOMETRIES, cod_ibge=code), ID)
-        for resource in RESOURCES:
-            served = ids_of(walk.read_for(resource, ID, projects), ID)
-        if missing := projects - served:
+        for resource in _DETAILS:
+            walk.read_for(resource, ID, projects)
+        if missing := projects - ids_of(walk.read_for(PROJECTS, ID, projects), ID):
             step.shortfall = f"{len(missing)} projeto(s) com geometria no município não foram servidos"
 
 
@@ -154,7 +155,7 @@ def _read_state(uf: str, step: Step) -> None:
         own = ids_of(walk.read(PROJECTS, uf_principal=uf), ID)
         crossing = ids_of(walk.read(GEOMETRIES, sg_uf=uf), ID) - own
         walk.read_for(PROJECTS, ID, crossing)
-        for resource in (GEOMETRIES, EXECUTIONS, COMMITMENTS):
+        for resource in _DETAILS:
             walk.read_for(resource, ID, own | crossing)
 
 

@@ -92,9 +92,9 @@ def parsed(data):
 def test_a_table_saved_by_a_spreadsheet_gives_the_same_records():
     saved = (
         "Convênios\r\n\r\nnr_convenio,id_proposta,dia_assin_conv,ind_assinado,sit_convenio,vl_repasse_conv,"
-        'vl_global_conv\r\n7,7,2025-11-04,Sim,Em execução,"R$ 238.750,00",322967.2\r\n'
+        'vl_global_conv\r\n7001.0,7.001,2025-11-04,Sim,Em execução,"R$ 238.750,00",322967.2\r\n'
     )
-    assert parsed(saved.encode("cp1252"))[0].data == parsed(dump_csv([agreement(7, date(2025, 11, 4))]))[0].data
+    assert parsed(saved.encode("cp1252"))[0].data == parsed(dump_csv([agreement(7001, date(2025, 11, 4))]))[0].data
     with pytest.raises(BadFile, match="month first"):
         parsed(saved.replace("2025-11-04", "11/24/2025").encode())
 

@@ -68,7 +68,11 @@ def answer(world: World, call: Call) -> Answer:
         return json_answer({**counts, "elementos": rows[(number - 1) * size : number * size]})
     name = f"/acordao-completo/acordao-completo-{YEAR}.csv"
     yearly = yearly_csv([item for item in world.part(decisions) if item["anoAcordao"] == str(YEAR)])
-    index = [[f"31/12/{YEAR}"], ["BASE", "ANO", "TAMANHO", "ARQUIVO"], ["Acórdãos", YEAR, len(yearly), FILES + name]]
+    index = [
+        [f"31/12/{YEAR}"],
+        ["BASE", "ANO", "TAMANHO", "ARQUIVO"],
+        ["Acórdãos", str(YEAR), f"{len(yearly)} B", FILES + name],
+    ]
     files = {f"{_FILES}/jurisprudencia-arquivos.csv": piped(index), _FILES + name: yearly}
     return Answer(files[call.path], content_type="text/csv") if call.path in files else NOT_FOUND
 

@@ -50,7 +50,7 @@ def _finding(transfer: Transfer, state: State, verdicts: dict[str, Verdict], ame
     steps = [Step("Assinatura", signed), Step("Concedente", transfer["concedente"])]
     for name, verdict in verdicts.items():
         steps += [Step(f"{name.capitalize()} em {end_of(r):%d/%m/%Y}", r.value, "%") for r in verdict.reports]
-    used = [p for part in (*verdicts.values(), *reports) for p in part.parameters]
+    used = [p for verdict in verdicts.values() for p in verdict.parameters] + [p for r in reports for p in r.parameters]
     return Comparison(
         transfer["ente_codigo"],
         transfer["ano"],

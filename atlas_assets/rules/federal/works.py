@@ -88,11 +88,11 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
     }
     works = facts.rows(f"FROM {WORKS.name} ORDER BY grupo, ano, id_projeto")
     for (group, year), members in itertools.groupby(works, lambda work: (work["grupo"], work["ano"])):
-        outcomes = []
+        outcomes, registered = [], date(year, 1, 1)
         for work in members:
             # A project has no update time, so its status is as old as the last whole reading that held it.
             places = [ibge.STATE_CODES.get(work["uf"]), *(work["municipios"] or ())]
-            seen = max([work["visto_em"], *(day for place in places for day in readings(place)[-1:])])
+            seen = max([work["visto_em"], *(day for place in places for day in readings(place, registered)[-1:])])
             deadline = _deadline(facts, work)
             outcomes.append(outcome := _outcome(work, deadline, seen))
             if outcome[0] is State.REV:
@@ -101,7 +101,8 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
         owner = group if ibge.is_ente(group) else None
         place = owner or ibge.STATE_CODES.get(group)
         noun = f"projeto(s) cadastrado(s) em {year}" + ("" if owner else ", de responsável não identificado")
-        result = tally(outcomes, noun, None if readings(place) else "O ObrasGov não foi coletado por completo.")
+        gap = None if readings(place, registered) else "O ObrasGov não foi coletado por completo."
+        result = tally(outcomes, noun, gap)
         yield Comparison(
             owner,
             year,

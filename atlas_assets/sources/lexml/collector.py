@@ -35,8 +35,8 @@ def _listed(client: Client, fetch: Callable[..., Reply], year: int) -> list[Reco
     return found
 
 
-def _read_norm(step: Step, number: str, token: str) -> set[str]:
-    """Returns the earlier norms that it acts on. The detail is taken last, as the mark that both were read."""
+def _read_norm(step: Step, number: str, token: str) -> tuple[Reply, set[str]]:
+    """Its detail, which the caller takes, and the earlier norms that it acts on."""
     reply = step.get(f"/{number}", records=False, context={"lista": token}, expect="bytes", check=_readable)
     if [record.data["id"] for record in _records(reply)] != [number]:
         raise FetchFailed(f"{reply.url}: the reply is not the norm asked for", reply)
@@ -48,8 +48,7 @@ def _read_norm(step: Step, number: str, token: str) -> set[str]:
             if [(record.kind, record.key) for record in _records(described)] != [(METADATA, detail.key)]:
                 raise FetchFailed(f"{described.url}: the reply is not the norm asked for", described)
             step.take(described)
-    step.take(reply)
-    return {str(act.get("codnormaAnterior")) for act in detail.data.get("edivs", ()) if isinstance(act, dict)}
+    return reply, {str(act.get("codnormaAnterior")) for act in detail.data.get("edivs", ()) if isinstance(act, dict)}
 
 
 def _read_year(year: int, step: Step) -> None:
@@ -57,10 +56,14 @@ def _read_year(year: int, step: Step) -> None:
     collection = step.collection
     tokens = {record.key: digest_of(record.data) for record in _listed(collection, step.get, year)}
     new = [number for number, token in tokens.items() if not collection.has(f"/{number}", None, {"lista": token})]
-    amended = {earlier for number in new for earlier in _read_norm(step, number, tokens[number])}.difference(new)
-    sql = "SELECT id_senado FROM atlas_normas_registros WHERE origem = 'detalhe' AND list_contains(?, id_senado)"
-    for (number,) in collection.lake.known("atlas_normas_registros", sql, [sorted(amended)]) if amended else ():
-        _read_norm(step, number, tokens.get(number, ""))
+    sql = "SELECT id_senado FROM atlas_normas_registros WHERE origem = 'detalhe'"
+    stored = {number for (number,) in collection.lake.known("atlas_normas_registros", sql)}.difference(new)
+    for number in new:
+        detail, amended = _read_norm(step, number, tokens[number])
+        for earlier in sorted(amended & stored):
+            step.take(_read_norm(step, earlier, tokens.get(earlier, ""))[0])
+        stored -= amended
+        step.take(detail)  # last, so that a failure above leaves this norm still new
     step.count = len(tokens)
     if not tokens:
         step.shortfall = "a lista do ano veio vazia"

@@ -68,13 +68,14 @@ def _read_recent(step: Step) -> None:
             raise FetchFailed(f"{reply.url}: the page has no new decision that can be read")
         found |= page
         offset += len(reply.json)
-        if min(found.values()) < min([*stored, max(found.values())]) - OVERLAP:
+        newest, oldest = next(iter(found.values())), next(reversed(page.values()))
+        if oldest < min([*stored, newest]) - OVERLAP:
             break
     if not found:
         raise FetchFailed("the list of decisions is empty")
-    first = min(found.values()) + timedelta(1 if reply.json else 0)  # the oldest session may go on in the next page
+    first = oldest + timedelta(1 if reply.json else 0)  # the oldest session may go on in the next page
     step.count = len(found)
-    step.covers.append(Cover(DECISION.name, EVERYTHING, None, first, max(first, *found.values())))
+    step.covers.append(Cover(DECISION.name, EVERYTHING, None, first, max(first, newest)))
 
 
 def _yearly_files(fetch: Fetch) -> dict[int, str]:

@@ -52,9 +52,10 @@ def _special_plan(record: Record) -> Record:
 
 
 def _fund_plan(record: Record) -> Record:
-    start = record.data.get("data_inicio_vigencia_plano_acao")
-    seat = record.data.get(FUND_TOWN)
-    return record._replace(day=start and start[:10], ente=fund_recipient(record.data), scope=seat and str(seat))
+    """A mistyped first day gives the plan no year."""
+    start, seat = record.data.get("data_inicio_vigencia_plano_acao") or "", record.data.get(FUND_TOWN)
+    day = start[:10] if "2000" <= start < "2100" else None
+    return record._replace(day=day, ente=fund_recipient(record.data), scope=seat and str(seat))
 
 
 def _under(parent: str, record: Record) -> Record:

@@ -61,9 +61,14 @@ KINDS = (PROPOSAL, AGREEMENT, AMENDMENT)
 _COLUMNS = PROPOSAL.fields | AGREEMENT.fields | AMENDMENT.fields
 _DATES = [name for name in sorted(_COLUMNS) if name.startswith(("DIA_", "DATA_")) and name != "DIA_PROP"]
 _AMOUNTS = [name for name in sorted(_COLUMNS) if name.startswith(("VL_", "VALOR_"))]
+# An identifier that a spreadsheet wrote as `1.056.241` or `1056241.0`.
+_AS_A_NUMBER = re.compile(r"([0-9]{1,3}(?:[.,\s][0-9]{3})+|[0-9]+)(?:[.,]00?)?")
 
 
 def _tidy(cells: dict[str, Any], locator: str) -> None:
+    for name in (PROPOSAL_ID, "NR_CONVENIO", SEAT):
+        if formatted := _AS_A_NUMBER.fullmatch(cells.get(name, "")):
+            cells[name] = re.sub(r"\D", "", formatted[1])
     if not cells.get(PROPOSAL_ID, "").isdecimal():
         raise ValueError(f"{PROPOSAL_ID} is {cells.get(PROPOSAL_ID, '')!r}, not a number")
     respell_dates(cells, _DATES, locator)
@@ -79,10 +84,10 @@ def _agreement(cells: dict[str, Any], locator: str) -> Record:
         raise ValueError(f"NR_CONVENIO is {cells.get('NR_CONVENIO', '')!r}")
     if signed := cells.get("IND_ASSINADO"):
         cells["IND_ASSINADO"] = {"sim": "SIM", "nao": "NÃO"}.get(fold(signed), signed)
-    day = cells.get("DIA_ASSIN_CONV") and parse_date(cells["DIA_ASSIN_CONV"])
+    day = parse_date(cells["DIA_ASSIN_CONV"]) if "DIA_ASSIN_CONV" in cells else None
     if day and not 1990 <= day.year <= 2100:
         raise ValueError(f"DIA_ASSIN_CONV {cells['DIA_ASSIN_CONV']!r} is not a plausible date")
-    return Record(AGREEMENT, cells["NR_CONVENIO"], cells, locator, day and str(day))
+    return Record(AGREEMENT, cells["NR_CONVENIO"], cells, locator, str(day) if day else None)
 
 
 def _proposal(cells: dict[str, Any], locator: str) -> Record:
@@ -106,6 +111,7 @@ def _amendment(cells: dict[str, Any], locator: str) -> Record:
     return Record(AMENDMENT, ":".join([*(cells.get(name, "") for name in parts), *amounts]), cells, locator)
 
 
+_UNKNOWN = "it is not SICONV's convenio, proposta or emenda table"
 _LAYOUTS: dict[str, Callable[[dict[str, Any], str], Record]] = {
     "NR_CONVENIO DIA_ASSIN_CONV VL_REPASSE_CONV": _agreement,
     f"{SEAT} NATUREZA_JURIDICA MODALIDADE DESC_ORGAO_SUP": _proposal,
@@ -142,10 +148,11 @@ def parse(document: Document) -> Iterator[Parsed]:
             return
         if "id_programa" in header or "id_plano_acao" in header:
             raise BadFile(f"it is a table saved {RETIRED}") from None
-        raise BadFile(f"it is not SICONV's convenio, proposta or emenda table: {error}") from None
-    make = next((make for needed, make in _LAYOUTS.items() if names(needed) <= set(sheet.columns)), None)
-    if not make:
-        raise BadFile(f"it is not SICONV's convenio, proposta or emenda table: it needs {', or '.join(_LAYOUTS)}")
+        raise BadFile(f"{_UNKNOWN}: {error}") from None
+    nearest = max(_LAYOUTS, key=lambda needed: len(names(needed) & set(sheet.columns)))
+    make = _LAYOUTS[nearest]
+    if missing := names(nearest) - set(sheet.columns):
+        raise BadFile(f"{_UNKNOWN}: the nearest of them also needs {', '.join(sorted(missing))}")
     wanted = frozenset(document.context["propostas"]) if "propostas" in document.context else None
     for row in sheet_rows(sheet):
         if isinstance(row, Reject):
