@@ -1,15 +1,18 @@
-"""The Python API. Reading imports no Dagster: only `load()` and an applied `replay()` do."""
+"""The Python API. Only `load()` imports Dagster."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from atlas_assets.api import loading
+from atlas_assets.api.loading import Loaded, Policy
 from atlas_assets.lake.lake import Lake
 from atlas_assets.publish import cite, diff, export, manifests
 from atlas_assets.publish.cite import Citation
 from atlas_assets.publish.diff import Diff, Version
 from atlas_assets.publish.reader import Reader
 from atlas_assets.settings import Settings
+from atlas_assets.sources.scopes import Offer, Outdated, shelves
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,6 +68,33 @@ class Atlas:
     def publications(self, dataset: str | None = None, *, run_id: str | None = None) -> list[manifests.Manifest]:
         """Those of the pinned release, else all ever made: `active` tells the ones in use."""
         return manifests.find(self.lake, dataset, run_id, self._pinned)
+
+    def datasets(self) -> list[str]:
+        """What `available()` and `load()` take."""
+        return list(shelves())
+
+    def available(
+        self, dataset: str, *, years: Iterable[int] = (), ufs: Iterable[str] = (), months: Iterable[int] = ()
+    ) -> list[Offer]:
+        """The scopes that the source lists now. Nothing is stored."""
+        return loading.available(self.lake, dataset, loading.Selection.of(years, ufs, months))
+
+    def outdated(self, *datasets: str) -> list[Outdated]:
+        """What the source changed since it was loaded; by default, of every dataset held. Nothing is stored."""
+        return loading.outdated(self.lake, datasets)
+
+    def load(
+        self,
+        dataset: str,
+        *,
+        years: Iterable[int],
+        ufs: Iterable[str] = (),
+        months: Iterable[int] = (),
+        policy: Policy = "replace",
+        run_id: str | None = None,
+    ) -> Loaded:
+        """Brings the scopes up to date, through to a release, and says what became of each."""
+        return loading.load(self.lake, dataset, loading.Selection.of(years, ufs, months), policy, run_id)
 
     def history(self, record: str) -> list[Version]:
         """Every version of the record that a URN or an evidence uid names."""

@@ -18,6 +18,7 @@ from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Publication
 from atlas_assets.lake.releases import Release, Shape
 from atlas_assets.metadata.rules import METADATA_RULES
+from atlas_assets.publish.run_ids import named
 from atlas_assets.publish.tables import all_tables, derivations
 
 
@@ -45,7 +46,7 @@ def candidate(lake: Lake, run_id: str) -> Release | None:
         number=(number or 0) + 1,
         previous_sha256=previous.sha256 if previous else None,
         created_at=now(),
-        run_id=run_id,
+        run_id=named(lake, run_id),
         atlas_version=__version__,
         format_version=FORMAT_VERSION,
         fictional=lake.settings.flag("demo"),

@@ -11,6 +11,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from atlas_assets.domain import derive, project
+from atlas_assets.domain.tables.datasus import PROJECTION as FILES_PROJECTION
 from atlas_assets.evidence import ingest
 from atlas_assets.evidence.tables import EVIDENCES
 from atlas_assets.lake import publications
@@ -18,8 +19,10 @@ from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Drafts, Publication
 from atlas_assets.metadata.model import Derivation, Grain, Projection, Table
 from atlas_assets.progress import progress
+from atlas_assets.publish import bulk
 from atlas_assets.publish.tables import all_tables, derivations, projections
 from atlas_assets.sources import all_sources
+from atlas_assets.sources.datasus.datasets import SYSTEMS
 from atlas_assets.sources.model import Source
 
 Publications = Sequence[Publication]
@@ -27,7 +30,10 @@ Publications = Sequence[Publication]
 
 @dataclass(frozen=True)
 class Stage:
-    """`has_work` takes the lake, the admitted publications and the latest ones."""
+    """`has_work` takes the lake, the admitted publications and the latest ones.
+
+    A stage that is `by_state` has year × UF partitions. `key_of` gives the one that a publication's partition is in.
+    """
 
     name: str
     layer: str
@@ -37,6 +43,8 @@ class Stage:
     datasets: tuple[str, ...]
     has_work: Callable[[Lake, Publications, Publications], bool]
     draft: Callable[[Lake], Drafts]
+    by_state: bool = False
+    key_of: Callable[[str], str] = str
 
 
 def snapshot_asset(source: Source) -> str:
@@ -58,6 +66,20 @@ def _projection(projection: Projection) -> Stage:
         projection.name, "domain", projection.table, source.grain, (ingest.dataset_of(source),), (projection.name,),
         lambda lake, admitted, latest: bool(project.out_of_date(projection, admitted, latest)),
         partial(project.project, projection=projection),
+    )  # fmt: skip
+
+
+def _bulk(system: str) -> Stage:
+    """`table` is the system's main one. Its other datasets are tables of their own, checked alike."""
+    datasets = SYSTEMS[system]
+    by_state = not datasets[0].national
+    return Stage(
+        f"domain_datasus_{system}", "domain", all_tables()[datasets[0].name], Grain.YEAR, (FILES_PROJECTION.name,),
+        tuple(dataset.name for dataset in datasets),
+        lambda lake, admitted, latest: bool(bulk.out_of_date(lake, system, admitted, latest)),
+        partial(bulk.draft, system=system),
+        by_state,
+        lambda scope: scope[:4] + scope[-3:] * by_state,
     )  # fmt: skip
 
 
@@ -91,7 +113,7 @@ def _derived(name: str, group: Sequence[Derivation], projected: Sequence[Stage])
 @cache
 def all_stages() -> dict[str, Stage]:
     """In an order in which they can be built."""
-    stages = [*map(_evidence, all_sources().values()), *map(_projection, projections())]
+    stages = [*map(_evidence, all_sources().values()), *map(_projection, projections()), *map(_bulk, SYSTEMS)]
     groups: dict[str, list[Derivation]] = {}
     for derivation in derivations():
         groups.setdefault(derivation.asset or derivation.name, []).append(derivation)

@@ -33,4 +33,8 @@ def all_tables() -> dict[str, Table]:
 
 
 def table_named(name: str) -> Table:
-    return all_tables()[name]
+    """A declared table, or the columns that Atlas adds to a DATASUS dataset."""
+    from atlas_assets.domain.tables.datasus import bulk_table
+    from atlas_assets.sources.datasus.datasets import DATASETS
+
+    return all_tables().get(name) or bulk_table(DATASETS[name])

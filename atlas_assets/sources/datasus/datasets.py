@@ -1,0 +1,143 @@
+"""DATASUS's datasets: where each one's files are, and what a file's name says."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from typing import NamedTuple
+
+from atlas_assets.brazil.dates import month_end
+from atlas_assets.brazil.ibge import STATE_CODES
+from atlas_assets.errors import BadFile
+from atlas_assets.sources.scopes import scope_of
+
+NATIONAL = "BR"
+# IG: state unknown. EX: living abroad. They can be imported, and are never collected.
+_PLACES = "|".join([*STATE_CODES, "IG", "EX"])
+_SHAPES = {
+    "UFYYYY": rf"(?P<uf>{_PLACES}|BR)(?P<year>(?:19|20)\d\d)",
+    "UFYY": rf"(?P<uf>{_PLACES}|BR)(?P<year>\d\d)",
+    "UFYYMM": rf"(?:UFAAMM|(?P<uf>{_PLACES}|BR)(?P<year>\d\d)(?P<month>0[1-9]|1[0-2])(?P<part>[A-Z]|_\d+)?)",
+    "BRYY": r"BR(?P<year>\d\d)",
+    "YY": r"(?P<year>\d\d)",
+}
+_FIRST_YEAR = 1979
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`municipality` lists the fields, one of which a layout has, that give the table's `codigo_municipio`."""
+
+    name: str
+    description: str
+    prefix: str
+    shape: str
+    final: tuple[str, ...]
+    preliminary: tuple[str, ...] = ()
+    municipality: tuple[str, ...] = ()
+
+    @property
+    def system(self) -> str:
+        return self.name.partition("_")[0]
+
+    @property
+    def national(self) -> bool:
+        return "UF" not in self.shape
+
+    @property
+    def divisions(self) -> tuple[Sequence[int | None], Sequence[str]]:
+        """The months and states that a year's files are for."""
+        return range(1, 13) if "MM" in self.shape else [None], [NATIONAL] if self.national else sorted(STATE_CODES)
+
+
+def _codes(text: str) -> list[tuple[str, str]]:
+    return [(code, what) for code, _, what in (item.strip().partition(" ") for item in text.split(";"))]
+
+
+_RESIDENCE = ("CODMUNRES", "MUNIRES", "MUNI_MAE")
+_SIM_SUBSETS = {
+    "fetais": ("DOFET", "One fetal death"),
+    "externos": ("DOEXT", "One death from external causes"),
+    "infantis": ("DOINF", "One infant death"),
+    "maternos": ("DOMAT", "One maternal death"),
+    "exterior": ("DOREXT", "One death of a resident abroad"),
+}
+_SIH = "RD One hospital admission (AIH); SP One professional service; RJ One rejected AIH; ER One error in an AIH"
+_CNES = """ST establishment; LT type of bed; EQ type of equipment; EP team; SR specialised service;
+    PF professional's link; HB qualification; DC complementary record; IN incentive; RC contract rule;
+    GM management goal; EE teaching establishment; EF philanthropic establishment"""
+_SIA = "PA BI AB ABO ACF AD AM AMP AN AQ AR ATD PS SAD"
+_SINAN = """DENG ACBI ACGR AIDA AIDC ANIM ANTR BOTU CANC CHAG CHIK COLE COQU DERM DIFT ESPO ESQU EXAN FMAC FTIF HANS
+    HANT HEPA HIVA HIVC HIVE HIVG IEXO LEIV LEPT LERD LTAN MALA MENI MENT NTRA PAIR PEST PFAN PNEU RAIV ROTA SDTA
+    SIFA SIFC SIFG SRC TETA TETN TOXC TOXG TRAC TUBE VARC VIOL ZIKA"""
+
+# The first dataset of a system is the one that the system's name stands for.
+_ALL = (
+    Dataset("sim_obitos", "One death, by state of residence, since 1996", "DO", "UFYYYY",
+            ("SIM/CID10/DORES",), ("SIM/PRELIM/DORES",), _RESIDENCE),
+    Dataset("sim_obitos_cid9", "One death, 1979 to 1995", "DOR", "UFYY", ("SIM/CID9/DORES",), (), _RESIDENCE),
+    *(Dataset(f"sim_obitos_{name}", what, prefix, "YY", ("SIM/CID10/DOFET",), (), _RESIDENCE)
+      for name, (prefix, what) in _SIM_SUBSETS.items()),
+    Dataset("sinasc_nascidos", "One live birth, by the mother's state, since 1996", "DN", "UFYYYY",
+            ("SINASC/1996_/Dados/DNRES",), ("SINASC/PRELIM/DNRES",), _RESIDENCE),
+    Dataset("sinasc_nascidos_1994", "One live birth in 1994 or 1995", "DNR", "UFYYYY",
+            ("SINASC/1994_1995/Dados/DNRES",), (), _RESIDENCE),
+    *(Dataset(f"sih_{code.lower()}", what, code, "UFYYMM", ("SIHSUS/200801_/Dados", "SIHSUS/199201_200712/Dados"),
+              (), ("MUNIC_RES", "MUN_RES", "SP_M_PAC")) for code, what in _codes(_SIH)),
+    *(Dataset(f"sinan_{code.lower()}", f"One notification in SINAN's {code} files", code, "BRYY",
+              ("SINAN/DADOS/FINAIS",), ("SINAN/DADOS/PRELIM",), ("ID_MN_RESI",)) for code in _SINAN.split()),
+    *(Dataset(f"cnes_{code.lower()}", f"One {what} in CNES, in one month", code, "UFYYMM",
+              (f"CNES/200508_/Dados/{code}",), (), ("CODUFMUN",)) for code, what in _codes(_CNES)),
+    *(Dataset(f"sia_{code.lower()}", f"One outpatient record in SIA's {code} files", code, "UFYYMM",
+              ("SIASUS/200801_/Dados", "SIASUS/199407_200712/Dados"), (), ("PA_MUNPCN", "AP_MUNPCN", "MUNPAC"))
+      for code in _SIA.split()),
+)  # fmt: skip
+DATASETS = {dataset.name: dataset for dataset in _ALL}
+SYSTEMS = {system: [d for d in _ALL if d.system == system] for system in dict.fromkeys(d.system for d in _ALL)}
+
+
+class Name(NamedTuple):
+    """What a file's name says. `year` is None for an empty template such as `EFufAAmm.dbc`."""
+
+    dataset: Dataset
+    stem: str
+    uf: str
+    year: int | None
+    month: int | None
+    part: str
+
+    @property
+    def scope(self) -> str:
+        return scope_of(self.year, self.month, self.uf) if self.year else "modelo"
+
+    @property
+    def period(self) -> tuple[date, date] | None:
+        if not self.year:
+            return None
+        return date(self.year, self.month or 1, 1), month_end(date(self.year, self.month or 12, 1))
+
+
+@cache
+def _pattern(dataset: Dataset) -> re.Pattern[str]:
+    """What a browser or a person adds after the name, such as ` (1)` or `.copy`, is ignored."""
+    return re.compile(rf"{dataset.prefix}{_SHAPES[dataset.shape]}(?=[. (-]|$)")
+
+
+def match(dataset: Dataset, file: str) -> Name | None:
+    if not (found := _pattern(dataset).match(file.upper())):
+        return None
+    said = found.groupdict("")
+    year = int(said["year"]) if said["year"] else None
+    if year is not None and year < 100:
+        year += 1900 if year >= _FIRST_YEAR % 100 else 2000
+    month = int(said.get("month") or 0) or None
+    return Name(dataset, found[0], said.get("uf") or NATIONAL, year, month, said.get("part", "").strip("_").lower())
+
+
+def identify(file: str) -> Name:
+    if not (name := next(filter(None, (match(dataset, file) for dataset in _ALL)), None)):
+        raise BadFile("its name is not one of DATASUS's, such as DOAC2022.dbc, and only the name says what it holds")
+    if name.year and name.uf == NATIONAL and not name.dataset.national:
+        raise BadFile("it repeats the states' files and would double every count: import those instead")
+    return name
