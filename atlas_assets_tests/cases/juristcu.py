@@ -26,7 +26,7 @@ class JurisTcu:
 
     def atlas(self):
         ranker, everything = Ranker.build(self.texts, self.texts.__getitem__), np.ones(len(self.ids), bool)
-        return lambda query: ranker.matches(query, everything)
+        return lambda query: ranker.answering(query, everything)
 
     def plain_bm25(self):
         import bm25s

@@ -12,6 +12,7 @@ from atlas_assets.cases.phases.catalogue import (
     SENTENCE,
 )
 from atlas_assets.cases.precedents.citations import cited
+from atlas_assets.cases.precedents.ranking import END_OF_STATEMENT
 from atlas_assets.domain.tables.precedents import IN_FORCE, PRECEDENTS
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Publication
@@ -32,6 +33,7 @@ _VOCABULARY = {
     "|remessa (necessaria|oficial)|reexame",
 }
 _ON_THE_MERITS = sum(1 << phase.number for phase in (INITIAL, ANSWER, SENTENCE, APPEAL))
+_HEADING = 400  # characters: a headnote opens with its keywords
 _OWN_PHASES = " + ".join(f"if(regexp_matches(words, '{v}'), {1 << p.number}, 0)" for p, v in _VOCABULARY.items())
 _CRIMINAL = r"direito (processual )?penal|execucao penal|^(processual |processo )?penal|habeas corpus|\bcrimes?\b"
 
@@ -39,15 +41,16 @@ _CRIMINAL = r"direito (processual )?penal|execucao penal|^(processual |processo 
 # A headnote always tells of an appeal, so it counts as on the merits. Criminal law bears on none.
 _SQL = f"""
 WITH plain AS (
-    SELECT *, concat_ws(' ', tese, texto, assuntos) AS indexed,
+    SELECT *, concat_ws(' ', coalesce(tese, heading, '') || '{END_OF_STATEMENT}',
+            if(tese IS NULL, texto[length(heading) + 1:], texto), assuntos) AS indexed,
         regexp_replace(lower(strip_accents(coalesce(tese, left(texto, 1500), ''))), '\\s+', ' ', 'g') AS words,
         lower(strip_accents(coalesce(assuntos, left(texto, 300), ''))) AS branch
-    FROM precedents
+    FROM (SELECT *, regexp_extract(texto, '(?s)^.{{0,{_HEADING}}}\\S*') AS heading FROM precedents)
 ), worded AS (
     SELECT *, {_OWN_PHASES} AS own
     FROM plain
 )
-SELECT p.* EXCLUDE (words, branch, own, validade),
+SELECT p.* EXCLUDE (heading, words, branch, own, validade),
     CASE WHEN t.validade IN ('cancelado', 'revisado') THEN t.validade ELSE p.validade END AS validade,
     CASE WHEN regexp_matches(branch, '{_CRIMINAL}') THEN 0
         WHEN own > 0 AND p.tipo <> 'espelho' AND contains(branch, 'processual') THEN own
@@ -67,7 +70,7 @@ VERSION = _FOLDED
 def read(lake: Lake, publications: list[Publication]) -> pa.Table:
     with lake.connect() as con:
         con.execute(f"CREATE VIEW precedents AS {table_sql(lake.scan, PRECEDENTS, publications)}")
-        table = con.execute(_FOLDED).to_arrow_table()
+        table = con.sql(_FOLDED).to_arrow_table()
     links = [
         sorted({*cited(f"{row['indexed']} {row['citacoes']}"), *filter(None, (row["tema"], row["sumula_originada"]))})
         for batch in table.select(["indexed", "citacoes", "tema", "sumula_originada"]).to_batches(2000)

@@ -28,17 +28,17 @@ class Encoder:
     def __init__(self, model: str) -> None:
         try:
             import onnxruntime
-            from tokenizers import Tokenizer
+            from tokenizers import Padding, Tokenizer, Truncation
 
             onnxruntime.disable_telemetry_events()
-            self._tokenizer = Tokenizer.from_file(_file(model, "tokenizer.json"))
+            tokenizer = Tokenizer.from_file(_file(model, "tokenizer.json"))
+            tokenizer.padding, tokenizer.truncation = Padding(), Truncation(_TOKENS)
+            self._tokenizer = tokenizer.compile()
             self._session = onnxruntime.InferenceSession(_file(model, "onnx/model.onnx"))
         except ImportError:
             raise Unavailable("embeddings need the extra: pip install 'atlas-assets[embeddings]'") from None
         except Exception as error:  # these three libraries share no narrower base class
             raise Unavailable(f"the embedding model {model} cannot be loaded: {str(error)[:200]}") from error
-        self._tokenizer.enable_truncation(_TOKENS)
-        self._tokenizer.enable_padding()
 
     def _batch(self, texts: list[str]) -> Vectors:
         encoded = self._tokenizer.encode_batch(texts)

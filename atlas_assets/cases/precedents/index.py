@@ -30,6 +30,7 @@ NO_PRECEDENTS = "no STJ precedent is in the latest release: run `atlas collect s
 CITED = 1.5  # the match of a precedent that is cited by its number
 _LINK, _LINKING = 0.25, 5  # a precedent gains this share of the match of one of the best few results that cites it
 _SEMANTIC = 0.6  # what a cosine of 1 adds; the mean cosine adds nothing
+_NEAREST = 50
 _TEMA_PAGE = (
     "https://processo.stj.jus.br/repetitivos/temas_repetitivos/pesquisa.jsp"
     "?novaConsulta=true&tipo_pesquisa=T&cod_tema_inicial={0}&cod_tema_final={0}"
@@ -67,8 +68,9 @@ class Index:
         flags: Flags = (self.valid | invalid_too) & in_phase
         return flags
 
-    def matches(self, query: str, allowed: Flags, candidates: int = 100) -> Matches:
-        found: Matches = {row: (m, ["bm25"]) for row, m in self._ranker.matches(query, allowed, candidates).items()}
+    def matches(self, query: str, allowed: Flags, is_passage: bool = False) -> Matches:
+        by_words = self._ranker.applying if is_passage else self._ranker.answering
+        found: Matches = {row: (match, ["bm25"]) for row, match in by_words(query, allowed).items()}
 
         def add(row: int, gain: float, method: str) -> None:
             match, methods = found.get(row, (0.0, []))
@@ -79,7 +81,7 @@ class Index:
             encoder, vectors = self._semantic
             cosines = vectors @ encoder.encode([query])[0]
             gains = _SEMANTIC * (cosines - cosines.mean()) / max(1e-6, 1 - cosines.mean()) * allowed
-            for row in {*found, *np.argsort(-gains)[:candidates].tolist()}:
+            for row in {*found, *np.argsort(-gains)[:_NEAREST].tolist()}:
                 add(row, float(gains[row]), "embeddings")
         for row, (match, _) in best_first(found)[:_LINKING]:
             for name in self._table["cites"][row].as_py():

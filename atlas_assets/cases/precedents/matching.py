@@ -11,8 +11,8 @@ from atlas_assets.cases.precedents.citations import cited
 from atlas_assets.cases.precedents.index import CITED, Index, Matches
 from atlas_assets.cases.precedents.model import PhasePrecedents
 
-_WORDS, _FEWEST_WORDS = 60, 25  # in a passage; a shorter one is a formula, which many headnotes repeat
-_PASSAGES, _CANDIDATES = 60, 10
+_WORDS, _FEWEST_WORDS = 90, 20  # in a passage; a shorter one is a formula, which many headnotes repeat
+_PASSAGES = 100  # a phase, spread evenly over its documents
 
 
 def _passages(document: Document) -> Iterator[tuple[int, str]]:
@@ -32,7 +32,7 @@ def for_phase(
     found: Matches = {}
     pages: dict[int, int] = {}
     for page, passage in passages[:: len(passages) // _PASSAGES + 1]:
-        for row, how in index.matches(passage, allowed, _CANDIDATES).items():
+        for row, how in index.matches(passage, allowed, is_passage=True).items():
             if row not in found or how[0] > found[row][0]:
                 found[row], pages[row] = how, page
     citing = {

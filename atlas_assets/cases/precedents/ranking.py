@@ -1,6 +1,6 @@
 """BM25 over Portuguese stems picks the candidates; shared phrases and exact words then reorder them.
 
-A match is measured against the most that query and text could share, so it means the same for every query.
+A match is a share of the query or of the text, never of the best result, so it means the same in every search.
 """
 
 import itertools
@@ -21,12 +21,15 @@ from atlas_assets.cases.extraction.text import plain
 K1, B = 0.6, 0.3
 PHRASE, EXACT = 0.3, 0.3
 _ONCE = 1 / (1 + K1)  # what BM25 gives a word that is found once in a text of the average length
-_FEWEST_WORDS = 8  # a text that is shorter than this many rare words cannot match a longer query in full
+_FEWEST_WORDS = 4  # a statement that weighs less than this many rare words is too easily matched by chance
+_CANDIDATES = 100
+END_OF_STATEMENT = "\f"  # a text starts with what it holds, and goes on with its question, subjects or reasons
 _WORD = re.compile(r"[^\W_]+")
 _STOPWORDS = frozenset(map(plain, STOPWORDS_PORTUGUESE))
 _ENDINGS = {"cao": "ção", "coes": "ções", "encia": "ência", "encias": "ências", "avel": "ável", "ivel": "ível"}
 _ENDING = re.compile(f"(?:{'|'.join(_ENDINGS)})$")
 Flags = NDArray[np.bool_]
+Terms = list[tuple[str, str]]
 
 
 @lru_cache(maxsize=1 << 18)
@@ -39,12 +42,16 @@ def _term(word: str) -> tuple[str, str] | None:
     return bare, plain(Stemmer.Stemmer("portuguese", 0).stemWord(accented))
 
 
-def terms(text: str) -> list[tuple[str, str]]:
+def terms(text: str) -> Terms:
     return list(filter(None, map(_term, _WORD.findall(text.lower()))))
 
 
+def _phrases(found: Terms) -> set[tuple[str, str]]:
+    return set(itertools.pairwise(stem for _, stem in found))
+
+
 def score(match: float) -> float:
-    """From 0 to 100. Every word of the query, once, is about 76; 55 takes about 60% of their weight."""
+    """From 0 to 100. A match of 1 is 76, and 55 takes a match of 0.62."""
     return round(100 * math.tanh(match), 1)
 
 
@@ -54,8 +61,7 @@ class Ranker:
         stored = bm25.scores
         self.size: int = stored["num_docs"]
         self._frequencies = np.diff(stored["indptr"])
-        self._weights = np.bincount(stored["indices"], stored["data"], self.size)
-        self._features = lru_cache(maxsize=4096)(self._read)
+        self._norms = np.sqrt(np.bincount(stored["indices"], stored["data"], self.size))
 
     @classmethod
     def build(cls, texts: Iterable[str], text_of: Callable[[int], str]) -> "Ranker":
@@ -75,29 +81,48 @@ class Ranker:
     def _idf(self, frequency: int) -> float:
         return math.log(1 + (self.size - frequency + 0.5) / (frequency + 0.5))
 
-    def _read(self, row: int) -> tuple[set[str], set[tuple[str, str]]]:
-        found = terms(self._text_of(row))
-        return {word for word, _ in found}, set(itertools.pairwise(stem for _, stem in found))
+    def _weight(self, stem: str) -> float:
+        number = self._bm25.vocab_dict.get(stem)
+        return _ONCE * self._idf(self._frequencies[number] if number else 1)
 
-    def matches(self, query: str, allowed: Flags, candidates: int = 100) -> dict[int, float]:
-        """The best of the allowed rows. A match of 1 shares every word of the query, or of the text."""
-        found = terms(query)
-        ids = {stem: self._bm25.vocab_dict.get(stem) for _, stem in found}
-        if not (known := [number for number in ids.values() if number]):
+    def _best(self, found: Terms, allowed: Flags, per: NDArray[np.float64] | float, count: int) -> dict[int, float]:
+        """The allowed rows with the highest BM25 score, each divided by `per`."""
+        if not (known := sorted(filter(None, {self._bm25.vocab_dict.get(stem) for _, stem in found}))):
             return {}
-        weight = {stem: _ONCE * self._idf(self._frequencies[n] if n else 1) for stem, n in ids.items()}
-        most = np.minimum(sum(weight.values()), np.maximum(self._weights, _FEWEST_WORDS * _ONCE * self._idf(1)))
-        shares = self._bm25.get_scores_from_ids(known) / most * allowed
+        shares = self._bm25.get_scores_from_ids(known) / per * allowed
         rows = np.flatnonzero(shares)
-        words = {word: EXACT * weight[stem] for word, stem in found}
-        pairs = itertools.pairwise(stem for _, stem in found)
-        phrases = {pair: PHRASE * max(weight[pair[0]], weight[pair[1]]) for pair in pairs}
-        matches = {}
-        for row in rows[np.argsort(-shares[rows], kind="stable")[:candidates]].tolist():
-            has_words, has_phrases = self._features(row)
-            bonus = [
-                *map(words.__getitem__, has_words & words.keys()),
-                *map(phrases.__getitem__, has_phrases & phrases.keys()),
+        if len(rows) > count:
+            rows = rows[shares[rows] >= np.partition(shares[rows], -count)[-count]]
+        return {row: float(shares[row]) for row in rows[np.argsort(-shares[rows], kind="stable")[:count]].tolist()}
+
+    def _bonus(self, one: Terms, other: Terms) -> float:
+        words = set(one) & set(other)
+        phrases = _phrases(one) & _phrases(other)
+        return math.fsum(
+            [
+                *(EXACT * self._weight(stem) for _, stem in words),
+                *(PHRASE * max(map(self._weight, phrase)) for phrase in phrases),
             ]
-            matches[row] = float(shares[row] + math.fsum(bonus) / most[row]) / (1 + EXACT)
+        )
+
+    def _total(self, stems: Iterable[str]) -> float:
+        return math.fsum(map(self._weight, set(stems)))
+
+    def answering(self, query: str, allowed: Flags) -> dict[int, float]:
+        """How much of a short query each text holds: 1 is every word of it, once."""
+        found = terms(query)
+        whole = (1 + EXACT) * self._total(stem for _, stem in found)
+        best = self._best(found, allowed, 1.0, _CANDIDATES)
+        return {row: (bm25 + self._bonus(found, terms(self._text_of(row)))) / whole for row, bm25 in best.items()}
+
+    def applying(self, passage: str, allowed: Flags) -> dict[int, float]:
+        """How much of each text's statement a passage holds. A long text gains nothing from its length."""
+        found = terms(passage)
+        stems = {stem for _, stem in found}
+        least = _FEWEST_WORDS * _ONCE * self._idf(1)
+        matches = {}
+        for row in self._best(found, allowed, self._norms, _CANDIDATES // 4):
+            statement = terms(self._text_of(row).partition(END_OF_STATEMENT)[0])
+            own = {stem for _, stem in statement}
+            matches[row] = (self._total(own & stems) + self._bonus(found, statement)) / max(least, self._total(own))
         return matches
