@@ -126,7 +126,7 @@ def test_a_town_that_filed_nothing_is_told_from_one_that_was_not_collected(home,
 
 
 def test_the_signal_changes_when_a_deadline_may_have_passed_and_then_rests(home, monkeypatch):
-    client, watch = Client(home.lake, "siconfi", Endpoint("http://127.0.0.1", 0)), only_year(CITY)
+    client, watch = Client(home.lake, "siconfi", Endpoint(home.values["siconfi_base_url"], 0)), only_year(CITY)
 
     def token(day):
         monkeypatch.setattr(collector, "today", lambda: day)
