@@ -19,7 +19,7 @@ def version_of(client: Client, path: str) -> str:
     return " ".join([*validators, reply.headers.get("content-length", "")]).strip() if any(validators) else ""
 
 
-def _is_zip(reply: Reply) -> None:
+def is_zip(reply: Reply) -> None:
     if not reply.body.startswith(b"PK"):
         raise Transient("the reply is not a ZIP")
     reply.document.members()
@@ -39,7 +39,7 @@ def refresh_zips(
         step.skipped = "unchanged"
         return True
     for path, seen in present.items():
-        reply = step.get(path, records=False, context=seen, expect="bytes", allow=(404,), check=_is_zip)
+        reply = step.get(path, records=False, context=seen, expect="bytes", allow=(404,), check=is_zip)
         if reply.status == 200:
             claims[path]({member.name.lower(): member for member in reply.document.members()})
             step.take(reply)

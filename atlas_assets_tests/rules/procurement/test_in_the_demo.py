@@ -1,0 +1,17 @@
+from atlas_assets.demo.world import TOWNS
+from atlas_assets_tests.rules.procurement.scenarios import NA, OUT, REV, by_town, check
+
+SHOWN = (
+    ("dispensa-acima-do-limite", TOWNS[0], OUT),
+    ("fracionamento-despesa", TOWNS[1], REV),
+    ("aditivo-acima-do-limite", TOWNS[0], REV),
+    ("pncp-publicacao-prazo", TOWNS[3], NA),
+    ("licitante-unico", TOWNS[0], REV),
+    ("despesa-estagios", TOWNS[2], REV),
+)
+
+
+def test_the_demo_shows_each_rule_through_the_real_collectors(demo_home):
+    found = by_town(demo_home, *(rule for rule, _, _ in SHOWN))
+    for rule, town, state in SHOWN:
+        check(found, rule, town, state)
