@@ -64,7 +64,7 @@ class Network:
     edges: list[Edge]
 
 
-def _spelled(text: str) -> str:
+def spelled(text: str) -> str:
     """An id for what a person types: an id in any case, a CNPJ or an IBGE code."""
     text = text.strip()
     prefix, _, code = text.rpartition(":")
@@ -106,7 +106,7 @@ class Graph:
         self._row = order % max(1, len(src))
 
     def _place(self, text: str) -> int:
-        entity_id = _spelled(text)
+        entity_id = spelled(text)
         if (place := self._places.get(self._redirects.get(entity_id, entity_id))) is None:
             raise NotFound(f"no entity has the id {text[:80]!r} in this release")
         return place

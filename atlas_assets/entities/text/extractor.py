@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from atlas_assets.brazil import ibge
+from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.entities import ids
 from atlas_assets.entities.spelling import abbreviates, id_for, is_subsequence, letters
 from atlas_assets.entities.text import laws, lexicon
@@ -26,6 +27,7 @@ _CUES = (
     | dict.fromkeys(("empresa", "construtora", "companhia", "concessionária", "estatal"), "ORG")
 )
 _CACHED_RUNS = 1 << 17
+MAX_NAME = 300
 
 
 @dataclass(slots=True)
@@ -49,6 +51,24 @@ class Extractor:
 
     def mentions(self, text: str, publisher: str = "") -> list[Found]:
         return _Article(self, text, publisher).read()
+
+    def others(self, text: str, publisher: str, named: Iterable[tuple[str, str, str]]) -> list[Found]:
+        """Where the text has these names (as written, type, in full), outside the mentions found without them."""
+        article = _Article(self, text, publisher)
+        article.read()
+        article.found = {}
+        for written, kind, full in sorted(named, key=lambda name: (-len(name[0]), name)):
+            if letters(written) and letters(full) and len(full) <= MAX_NAME:
+                name = mask_text(" ".join((written if kind == "PER" else full).split()))
+                law = kind == "LAW" and (citation := laws.CITATION.search(name)) and laws.cited(citation)
+                entry = (
+                    Entry(law.id(publisher), kind, name)
+                    if law
+                    else identify(Piece(0, 0, kind, name), self.register, publisher)
+                )
+                for place in re.finditer(rf"(?<!\w){re.escape(written)}(?!\w)", text):
+                    article.add(entry, *place.span(), name)
+        return list(article.found.values())
 
 
 class _Article:
@@ -134,7 +154,8 @@ class _Article:
         else:
             before = self._before(start)
             cued = _CUES.get(before)
-            if cued == "PER" and (kind == ACRONYM or (before in lexicon.SPEECH and " " not in piece.name)):
+            is_title = piece.name.lower().split()[0] in lexicon.GENERIC  # "a secretária Nacional de ..."
+            if cued == "PER" and (kind == ACRONYM or is_title or (before in lexicon.SPEECH and " " not in piece.name)):
                 cued = None
             elif not cued and before in lexicon.ARTICLES and _YEAR.match(self.text, end) and self.text[end + 1] != "d":
                 cued = "EVENT"

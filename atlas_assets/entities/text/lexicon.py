@@ -21,7 +21,7 @@ _HEADS = {
         polícia banco caixa empresa companhia associação federação confederação sindicato organização centro serviço
         escola hospital museu laboratório observatório fundo cooperativa autoridade academia sociedade embaixada
         consulado prefeitura governo presidência receita tesouro comando exército marinha força corpo guarda
-        construtora consórcio ordem partido justiça corte biblioteca""",
+        construtora consórcio ordem partido corte biblioteca""",
     "POLICY": "programa plano política estratégia pacto projeto sistema bolsa auxílio benefício cadastro campanha",
     "EVENT": """conferência congresso encontro seminário fórum simpósio cúpula copa jogos olimpíada olimpíadas
         campeonato festival feira semana jornada mostra bienal prêmio operação exame concurso censo""",
@@ -34,7 +34,8 @@ HEADS = {word: kind for kind, words in _HEADS.items() for word in words.split()}
 GOVERNMENTS = _words("prefeitura município estado governo cidade comarca")
 # A head followed only by these names no particular thing.
 GENERIC = _words("""nacional federal estadual municipal distrital regional geral executiva executivo especial
-    internacional brasileiro brasileira técnico técnica gestor complementar ordinária orgânica superior anual""")
+    internacional brasileiro brasileira técnico técnica gestor complementar ordinária orgânica superior anual
+    interno""")
 COMPANY_ENDINGS = _words("ltda eireli s.a s.a. s/a")
 ROLES = _words("""presidente presidenta vice-presidente ministro ministra min secretário secretária diretor diretora
     diretor-geral diretora-geral governador governadora prefeito prefeita senador senadora deputado deputada vereador
@@ -94,9 +95,27 @@ COMMON = {
         Superior Tribunal Militar = STM; Tribunal de Contas da União = TCU; Conselho Nacional de Justiça = CNJ;
         Ministério Público Federal = MPF; Polícia Federal = PF; Polícia Rodoviária Federal = PRF; Forças Armadas;
         Receita Federal = Receita Federal do Brasil; Organização das Nações Unidas = Nações Unidas = ONU; Mercosul;
+        Justiça Federal; Justiça Eleitoral; Justiça do Trabalho; Justiça Militar;
         União Europeia; Banco Mundial"""),
     "LAW": _names("Constituição Federal = Constituição = Constituição da República = Constituição Federal de 1988"),
     "POLICY": _names("""Sistema Único de Saúde = SUS; Bolsa Família; Minha Casa, Minha Vida = Minha Casa Minha Vida;
         Pé-de-Meia; Novo PAC; Mais Médicos; Farmácia Popular; Luz para Todos; Cadastro Único = CadÚnico"""),
 }
 UNION_NAMES = ("União", "Governo Federal", "Governo do Brasil")
+
+# For comparing names, so without accents.
+SUBDIVISIONS = _words("""administracao almoxarifado base chefia complexo consultoria delegacao distrito equipe
+    escritorio estacao inspetoria missao parque representacao setor supervisao unidade""")
+TRADE_WORDS = _words("""aerea aereas aereo agencia alimentacao alimentos artigos assessoria atacadista auto automoveis
+    bar brasil brasileira brasileiras cafe cargas churrascaria combustiveis combustivel comercial comercio companhia
+    comunicacao comunicacoes conservacao construcao construcoes construtora consultoria derivados digital distribuicao
+    distribuidora editora eletrica eletricidade empreendimentos empresa energia engenharia equipamentos eventos
+    exportacao grafica grupo hospitalares hoteis hotel hoteleira imobiliaria imoveis importacao industria informacao
+    informatica internet lanchonete limpeza linhas locacao locacoes locadora lubrificantes marketing materiais
+    medicamentos papelaria participacoes passageiros pecas petroleo posto postos pousada produtos propaganda
+    publicidade representacoes restaurante restaurantes servico servicos sistemas solucoes supermercado supermercados
+    taxi tecnologia telecom telecomunicacoes transporte transportes turismo tv varejista veiculos viagens""")
+ABBREVIATIONS = {
+    "cia": "companhia", "com": "comercio", "ind": "industria", "sta": "santa", "sto": "santo", "univ": "universidade",
+    "dep": "departamento", "depto": "departamento", "sec": "secretaria", "mun": "municipal", "pref": "prefeitura",
+}  # fmt: skip

@@ -62,8 +62,7 @@ class Register:
             # Accents tell Pará from "Para", but a longer name is as often typed without them.
             for spelling in {name.lower(), name.lower().replace("'", "’"), fold(name) if " " in name else ""} - {""}:
                 by_name.setdefault(spelling, {}).setdefault(entry.id, entry)
-            if entry.tipo != "LOC":
-                by_words.setdefault(id_for(entry.tipo, name), {}).setdefault(entry.id, entry)
+            by_words.setdefault(id_for(entry.tipo, name), {}).setdefault(entry.id, entry)
             if entry.sigla:
                 by_acronym.setdefault(re.split(r"/|-PR$", entry.sigla)[0].upper(), {}).setdefault(entry.id, entry)
         self._entries = [tuple(found.values()) for found in by_name.values()]

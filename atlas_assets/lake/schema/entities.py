@@ -49,5 +49,6 @@ syncs = sa.Table(
     METADATA,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("release", sa.Integer, nullable=False),
+    sa.Column("supressoes", sa.Integer, nullable=False),
     sa.Column("em", sa.DateTime, nullable=False),
 )
