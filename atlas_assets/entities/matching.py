@@ -18,6 +18,7 @@ IDENTICAL, SOUND, TYPO, ACRONYM, TRADE, ALIKE, DOUBTFUL = 1.0, 0.97, 0.94, 0.91,
 THRESHOLDS = {"ORG": TRADE, "POLICY": ACRONYM, "EVENT": TYPO, "LOC": SOUND, "LAW": IDENTICAL}
 _ROMAN = re.compile("[ivxl]+")
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d)")
+_ELISION = re.compile(r"\bd(?:['’´`] ?| (?=[aáeéiou]))", re.IGNORECASE)
 _SOUNDS = re.compile(r"ph|th|qu(?=[ei])|[kyzw]|([a-z])\1")
 _SPELLED = {"ph": "f", "th": "t", "qu": "c", "k": "c", "y": "i", "z": "s", "w": "v"}
 _PARENTHESES = re.compile(r"\s*\(([^()\s]{2,15})\)")
@@ -90,7 +91,7 @@ class Name:
     def of(cls, text: str, kind: str) -> "Name":
         base, acronym = _without_acronym(text) if kind != "LOC" else (text, "")
         # A unit's class in "Agência - E - Centro" is no conjunction.
-        plain = fold(re.sub(r"(?i)\bd['’´`]\s?", "", base.replace("&", " e ").replace(" - E - ", " classe e0 ")))
+        plain = fold(re.sub(_ELISION, "", base.replace("&", " e ").replace(" - E - ", " classe e0 ")))
         bare = LEGAL_FORM.sub("", _TRADE_NAME.sub(r"\1", plain)) if kind == "ORG" else plain
         words = _words(
             re.sub("^programa (?=.)" if kind == "POLICY" else "^fundacao (?=universidade|instituto)", "", bare)
@@ -145,7 +146,7 @@ def _similarity(a: Name, b: Name) -> tuple[float, str]:
     pairs = zip(a.words, b.words, strict=False)
     if len(a.words) == len(b.words) > 1 and all(x == y or _is_typo(x, y, is_public) for x, y in pairs):
         return TYPO, "a typing slip or an abbreviation"
-    short, long = sorted((a, b), key=lambda name: len(name.words))
+    short, long = sorted((a, b), key=lambda name: (len(name.words), len(name.core), name.text))
     if short.is_acronym and (
         short.words[0] == long.acronym or (not long.acronym and abbreviates(short.text, long.base))
     ):

@@ -52,7 +52,8 @@ def test_refusals(client):
     for query, why in {
         '{ entity(id: "org:nada") { type } }': "no entity has the id",
         "{ release " + "{ a " * 7 + "}" * 8: "exceeds maximum operation depth of 5",
-        "{ a " * 5000 + "}" * 5000: "tokens",
+        "{ a " * 5000 + "}" * 5000: "nested too deeply",
+        "{ " + "a " * 5000 + "}": "tokens",
         f"{{ {aliases} }}": "aliases",
     }.items():
         assert why in str(ask(client, query)["errors"])

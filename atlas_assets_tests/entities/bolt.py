@@ -23,10 +23,14 @@ def bolt_server(folder):
     options = {
         "server.rootPath": folder, "server.rootPassword": _PASSWORD, "server.defaultDatabases": "atlas[]",
         "server.plugins": "Bolt:com.arcadedb.bolt.BoltProtocolPlugin", "bolt.host": "127.0.0.1", "bolt.port": port,
-        "server.httpIncomingHost": "127.0.0.1", "server.httpIncomingPort": _free_port(), "support.autoRegister": "false",
+        "server.httpIncomingHost": "127.0.0.1", "server.httpIncomingPort": _free_port(),
+        "support.autoRegister": "false",
     }  # fmt: skip
     command = [ARCADE / "jre/bin/java", "-Xmx1g", "-cp", ARCADE / "jars/*"]
-    command += [*(f"-Darcadedb.{name}={value}" for name, value in options.items()), "com.arcadedb.server.ArcadeDBServer"]
+    command += [
+        *(f"-Darcadedb.{name}={value}" for name, value in options.items()),
+        "com.arcadedb.server.ArcadeDBServer",
+    ]
     with log.open("wb") as output, subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as server:
         try:
             deadline = time.monotonic() + 180

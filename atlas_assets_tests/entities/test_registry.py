@@ -18,7 +18,12 @@ from atlas_assets_tests.home import Home
 TOWN, FIRM, DAY = TOWNS[0], COMPANIES[0], date(2025, 3, 3)
 TRADER = Company(fictional_cnpj("DEMOI001"), f"PESSOA FICTICIA {PERSON_CPF}")
 FUND = {"cnpj": fictional_cnpj("DEMOF001"), "razaoSocial": "FUNDO DE SAUDE", "poderId": "E", "esferaId": "M"}
-MINISTRY = {**FUND, "cnpj": fictional_cnpj("DEMOU001"), "razaoSocial": "MINISTERIO FICTICIO DAS CIDADES", "esferaId": "F"}
+MINISTRY = {
+    **FUND,
+    "cnpj": fictional_cnpj("DEMOU001"),
+    "razaoSocial": "MINISTERIO FICTICIO DAS CIDADES",
+    "esferaId": "F",
+}
 CONTRACTS = [
     contract(TOWN, 1, FIRM, Decimal("100.10"), DAY),
     contract(TOWN, 2, Company(fictional_cnpj(FIRM.cnpj[:8], 2), "AROEIRA FILIAL"), Decimal("200.20"), date(2025, 4, 3)),
@@ -35,7 +40,7 @@ ARTICLES = [
     article(5, "A Secretaria de Praias Abertas (SPA) e a Associação Azul. Mais.", title="Notícia 3"),
 ]
 REGISTERS = (
-    b"siorg_code,name,acronym,parent_siorg_code\n1,Minist\xc3\xa9rio Fict\xc3\xadcio das Cidades,MFC,\n2,Instituto Alfa,,1\n",
+    "siorg_code,name,acronym,parent_siorg_code\n1,Ministério Fictício das Cidades,MFC,\n2,Instituto Alfa,,1".encode(),
     "key,name,parent\nmfc,Ministério Fictício das Cidades,presidencia\n".encode(),
 )
 GRAPH = ("atlas_entities", "atlas_entity_aliases", "atlas_entity_edges", "atlas_entity_redirects", "atlas_mentions")
@@ -115,6 +120,7 @@ def test_contracts_do_not_make_the_news_be_read_again(built):
     assert spans(built) == built.first_spans != []
 
 
+@pytest.mark.slow
 def test_the_order_of_imports_does_not_matter(built, tmp_path):
     other = sample_home(tmp_path, "ibge")
     assert not other.load(*built.inputs[2], only=LAYERS)

@@ -15,7 +15,9 @@ def article(number, content, day="2025-03-10", **changes):
 
 def misspelt():
     """Articles about 36 institutes, each under two spellings."""
-    names = [f"Instituto {spelling} {tree} {place}" for tree in TREES for place in PLACES for spelling in ("Mattos", "Matos")]
+    names = [
+        f"Instituto {spelling} {tree} {place}" for tree in TREES for place in PLACES for spelling in ("Mattos", "Matos")
+    ]
     return [article(n, f"O {name} aderiu ao Programa Água Boa.") for n, name in enumerate(names * 2, 100)]
 
 

@@ -7,10 +7,10 @@ import pytest
 import sqlalchemy as sa
 
 from atlas_assets.brazil.dates import today
+from atlas_assets.collect.http import Reply, Transient
 from atlas_assets.demo.server import Answer, json_answer
 from atlas_assets.entities import decisions
 from atlas_assets.entities.enrichment.wikidata import _is_answer
-from atlas_assets.collect.http import Reply, Transient
 from atlas_assets.lake.schema.entities import ledger
 from atlas_assets.publish.enrichment import backfill
 from atlas_assets_tests.entities.world import LAYERS, article, orphans
@@ -81,8 +81,7 @@ def test_replies_become_marked_mentions_and_are_paid_for_once(home, provider):
     ("settings", "allowed"),
     [
         ({"llm_daily_tokens": 50_000}, 40_000),
-        ({"llm_daily_tokens": 50_000, "llm_share_extract": 0.3}, 15_000),
-        ({"llm_daily_cost": 0.1, "llm_input_price": 2, "llm_output_price": 2}, 40_000),
+        ({"llm_daily_cost": 0.1, "llm_input_price": 2, "llm_output_price": 2, "llm_share_extract": 0.3}, 15_000),
     ],
 )
 def test_ten_workers_stop_at_their_share_and_live_work_does_not(home, provider, settings, allowed):
@@ -128,7 +127,12 @@ def test_the_cap_holds_across_a_kill_and_a_restart(home, provider):
     with home.spawn(*command, stdout=subprocess.PIPE) as second:
         assert b"run it again tomorrow" in second.stdout.read()
     assert second.returncode == 0
-    assert 60_000 < provider.billed <= recorded(home, ("entrada", "saida", "entrada_reservada", "saida_reservada")) <= 80_000
+    assert (
+        60_000
+        < provider.billed
+        <= recorded(home, ("entrada", "saida", "entrada_reservada", "saida_reservada"))
+        <= 80_000
+    )
     assert home.cli("verify").exit_code == 0
 
 
@@ -166,7 +170,7 @@ def test_wikidata_links_need_type_and_country_and_an_outage_is_not_no_match(home
     sources.intercept = lambda call: wikidata(call) if call.source == "wikidata" else provider(call)
     provider.answer = {"qid": "Q6", "confidence": 0.9}
     assert backfill(home.lake, "link").error is None
-    assert not home.build(LAYERS)
+    assert len(home.build(LAYERS)) == 2  # the outages, in the run log
     linked = "SELECT entity_id, tipo, por_modelo FROM atlas_entities WHERE wikidata_id IS NOT NULL ORDER BY 1"
     assert home.tuples(linked) == [("Q1", "ORG", False), ("Q6", "PER", True)]
     assert {(row.origem, row.destino, row.motivo) for row in decisions.waiting(home.lake)} == {

@@ -25,7 +25,9 @@ def distances(edges):
 def test_walks_agree_with_a_plain_search(edges, depth, limit):
     graph = Graph(
         pa.Table.from_pylist([vars(Entity(node, "ORG", node, None, None, False, False, "ev")) for node in NODES]),
-        pa.Table.from_pylist([vars(Edge(*key, weight, None, None, None, False, "ev")) for key, weight in edges.items()]),
+        pa.Table.from_pylist(
+            [vars(Edge(*key, weight, None, None, None, False, "ev")) for key, weight in edges.items()]
+        ),
         {},
     )
     away, start = distances(edges), NODES[0]

@@ -10,7 +10,6 @@ from datetime import date
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from atlas_assets.brazil.dates import now
 from atlas_assets.errors import AtlasError, UsageError
@@ -78,6 +77,8 @@ class Governor:
         self.job_share = _share(lake.settings, f"llm_share_{job}", self.share)
 
     def _add(self, connection: sa.Connection, day: date, job: str, **amounts: int) -> None:
+        from sqlalchemy.dialects import postgresql, sqlite
+
         insert = (sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert)(ledger)
         sums = {name: ledger.c[name] + amount for name, amount in amounts.items()}
         row = insert.values(dia=day, modelo=self.model, tarefa=job, **amounts)

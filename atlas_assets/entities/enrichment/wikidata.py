@@ -65,9 +65,9 @@ class Wikidata:
             raise UsageError("Wikidata asks for the operator's own contact: set ATLAS_CONTACT to an e-mail or a URL")
         self._parents: dict[str, list[str]] = {}
 
-    def _url(self, **query: Any) -> str:
-        address = httpx.URL(self.step.collection.url("/w/api.php"))
-        return str(address.copy_merge_params(query | {"format": "json", "maxlag": 5}))
+    @staticmethod
+    def _url(**query: Any) -> str:
+        return str(httpx.URL("/w/api.php", params=query | {"format": "json", "maxlag": 5}))
 
     def _search_url(self, name: str) -> str:
         return self._url(
@@ -77,7 +77,7 @@ class Wikidata:
     def _remembered(self, url: str) -> str | None:
         """A failed reply is kept too, but without this context."""
         query = sa.select(snapshots.c.sha256).where(
-            snapshots.c.url == public_url(url),
+            snapshots.c.url == public_url(self.step.collection.url(url)),
             snapshots.c.contexto == msgspec.json.encode(_ANSWERED).decode(),
             snapshots.c.coletado_em > now() - REMEMBERED,
         )
@@ -121,7 +121,7 @@ class Wikidata:
             return "it is not recorded as Brazilian"
         return None if self._is_a(item, kind) else f"it is not of the type {kind}"
 
-    def candidates(self, entity_id: str, name: str, kind: str) -> list[Candidate]:
+    def candidates(self, entity_id: str, kind: str, name: str) -> list[Candidate]:
         """Raises when Wikidata cannot be asked, so that an outage never reads as "no match"."""
         hits = [hit["id"] for hit in self._get(self._search_url(name)).get("search", ())]
         found = []
