@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from atlas_assets.domain.inputs import Inputs
@@ -16,13 +17,19 @@ SET_SUMMARY_SQL = "count(*), sha256(array_to_string(list_sort(list(content_hash)
 class Facts(Inputs):
     parameters: Sequence[Parameter] = ()
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[Parameter]]:
+        """Last first, since a later value prevails."""
+        names = {parameter.name for parameter in self.parameters}
+        return {name: [p for p in reversed(self.parameters) if p.name == name] for name in names}
+
     def parameter(self, name: str, day: date) -> Parameter | None:
         """The value valid on the date of the fact. With none, the comparison is INS."""
-        return next((p for p in reversed(self.parameters) if p.name == name and p.valid_on(day)), None)
+        return next((p for p in self._by_name.get(name, ()) if p.valid_on(day)), None)
 
     def always(self, name: str) -> Parameter:
         """A parameter that has no dates."""
-        return next(p for p in reversed(self.parameters) if p.name == name)
+        return self._by_name[name][0]
 
     def input_sets(self, table: str, *columns: str) -> dict[tuple[Any, ...], InputSet]:
         """The table's rows grouped by `columns`, each group as one citable input."""

@@ -15,6 +15,8 @@ from atlas_assets.errors import BadFile, UsageError
 from atlas_assets.files.document import Document
 from atlas_assets.lake.store import sha256
 from atlas_assets.publish.screening import FORMATS, Layout, listing, screen
+from atlas_assets.publish.screening.receipt import VERDICTS
+from atlas_assets.rules.model import State
 from atlas_assets_tests.home import Home
 
 HERE, NEIGHBOUR, ELSEWHERE = TOWNS[:3]
@@ -212,6 +214,25 @@ def test_the_command_writes_the_receipt_and_fails_only_for_unreadable_rows(built
     assert (done.exit_code, partial.exit_code, over_itself.exit_code) == (0, 1, 2)
     assert json.loads((tmp_path / "recibo.json").read_text())["resumo"]["IMPEDIDO"] == 2
     assert "Linha 3" in partial.stderr and "IMPEDIDO" in partial.stdout
+
+
+@pytest.mark.slow
+def test_a_screening_agrees_with_rule_7_and_names_the_tcus_own_list(demo_home):
+    signed = demo_home.tuples(
+        """SELECT fornecedor_documento, data_assinatura, estado FROM atlas_comparison_runs
+        JOIN atlas_contratos ON numero_controle_pncp = (escopo ->> 'contrato')
+        WHERE regra = 'sancao-vigente-contrato' AND ente_codigo = ? AND length(fornecedor_documento) = 14
+            AND fornecedor_documento NOT LIKE '*%'""",
+        [HERE.code],
+    )
+
+    receipt = screened(demo_home, listed(*(f"{number},{day}" for number, day, _ in signed)), release=None)
+
+    assert verdicts(receipt) == [VERDICTS[State(state)] for _, _, state in signed]
+    assert {"IMPEDIDO", "REQUER_REVISAO", "SEM_IMPEDIMENTO"} <= set(verdicts(receipt))
+    lists = demo_home.tuples("SELECT upper(fonte), snapshot_sha256 FROM atlas_evidences WHERE tipo = 'sancao'")
+    assert [file.cadastro for file in receipt.cadastros] == ["CEIS", "CNEP", "TCU"]
+    assert ("TCU", receipt.cadastros[-1].arquivo_sha256) in lists
 
 
 @pytest.mark.slow

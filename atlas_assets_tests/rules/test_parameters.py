@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from atlas_assets.demo.players import pncp
+from atlas_assets.demo.world import TOWNS
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.publish.preview import preview
@@ -100,6 +102,20 @@ def test_applying_publishes_what_the_preview_showed_and_can_be_undone(tmp_path):
     apply(home.lake, read(HEADER))
     home.build(LAYERS)
     assert uids(home) == before
+
+
+def test_a_new_yearly_decree_settles_a_purchase_that_had_no_limit(home):
+    bought = pncp.purchase(TOWNS[0], 1, Decimal(70_000), date(2027, 1, 2), **pncp.waiver("II"))
+    assert not home.load("pncp-contratacoes", [bought], only=LAYERS)
+    decree = "regra;parametro;valor;inicio;fim;base\n9;limite_inciso_ii;R$ 68.000,00;01/01/2027;31/12/2027;Decreto\n"
+
+    changes = preview(home.lake, [all_rules()["dispensa-acima-do-limite"]], read(decree))
+
+    assert sorted(read(decree)) == ["dispensa-acima-do-limite", "fracionamento-despesa"]
+    assert {(change.estado_antes, change.estado_depois) for change in changes} == {
+        (None, "FORA_DA_REFERENCIA"),
+        ("EVIDENCIA_INSUFICIENTE", "FORA_DA_REFERENCIA"),
+    }
 
 
 @pytest.mark.slow

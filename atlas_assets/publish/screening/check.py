@@ -13,7 +13,7 @@ from atlas_assets.brazil.dates import today
 from atlas_assets.errors import BadFile, UsageError
 from atlas_assets.evidence.tables import EVIDENCES
 from atlas_assets.files.document import Document
-from atlas_assets.lake.lake import Lake
+from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import digest_of
 from atlas_assets.lake.relations import literal
 from atlas_assets.lake.schema.collection import snapshots
@@ -28,6 +28,7 @@ from atlas_assets.rules.sanctions.parties import Buyer, Towns
 from atlas_assets.rules.sanctions.reach import Occasion, assess
 from atlas_assets.rules.sanctions.registers import SANCTIONS, Registers, known_towns
 from atlas_assets.rules.table import COMPARISONS
+from atlas_assets.sources import all_sources
 
 _REACH = {
     "todos": "toda a administração pública",
@@ -116,13 +117,17 @@ def _parameters(reader: Reader) -> list[Parameter]:
     return next((msgspec.convert(p.detail["settings"], list[Parameter]) for p in stored), list(PARAMETERS))
 
 
-def _files(reader: Reader, registers: Registers) -> tuple[Register, ...]:
+def _files(reader: Reader, con: Connection, registers: Registers) -> tuple[Register, ...]:
     found = []
     for slug, days in registers.readings.items():
-        released = max(p.created_at for p in reader.publications(EVIDENCES.name) if slug in p.sources and p.created_at)
+        evidence = [p for p in reader.publications(EVIDENCES.name) if slug in p.sources]
+        released = max(p.created_at for p in evidence if p.created_at)
         read = sa.select(snapshots.c.visto_em, snapshots.c.sha256).where(
             snapshots.c.fonte == slug, snapshots.c.estado == "read", snapshots.c.coletado_em <= released
         )
+        if len(all_sources()[slug].kinds) > 1 and (rows := reader.lake.scan_role(evidence, "rows")):
+            listings = con.execute(f"SELECT DISTINCT snapshot_sha256 FROM {rows} WHERE tipo = 'sancao'").fetchall()
+            read = read.where(snapshots.c.sha256.in_([digest for (digest,) in listings]))  # not its other files
         files = reader.lake.catalog.read(read.order_by(snapshots.c.visto_em.desc(), snapshots.c.id.desc()))
         for seen, digest in ([file for file in files if file.visto_em.date() in days] or files)[:1]:
             found.append(Register(slug.upper(), seen.date(), seen.date() in days, digest))
@@ -168,6 +173,7 @@ def screen(
             sanctions[row["cnpj_raiz"]].append(row)
         [(_, content)] = con.execute(f"SELECT {SET_SUMMARY_SQL} FROM {SANCTIONS}").fetchall()
         screener = _Screener(_buyer(reader, facts, municipio), known_towns(facts), registers, sanctions)
+        files = _files(reader, con, registers)
     lines = tuple(screener.line(item, entry) for item, entry in enumerate(entries, 1))
     results = [(n.cnpj, n.data, n.resultado, [(s.content_hash, s.efeito) for s in n.sancoes]) for n in lines]
     return Receipt(
@@ -179,7 +185,7 @@ def screen(
         release_sha256=pinned.sha256,
         release_criada_em=pinned.created_at,
         ficticio=pinned.fictional,
-        cadastros=_files(reader, registers),
+        cadastros=files,
         cadastros_sha256=content or "",
         regra=SANCTIONED_SUPPLIER.slug,
         regra_versao=SANCTIONED_SUPPLIER.version,

@@ -118,11 +118,10 @@ def _compare(facts: Facts, annex: Annex) -> tuple[Comparison, Measure | None]:
     return comparison, Measure(annex, share, limit) if band else None
 
 
-def readings(facts: Facts) -> Iterator[Reading]:
-    """The reports of the years being computed."""
+def _read(facts: Facts) -> Iterator[Reading]:
     codes = (accounts.PERSONNEL, accounts.PERSONNEL_RCL, accounts.PERSONNEL_ADJUSTED_RCL)
     bodies = defaultdict(list)
-    for annex in facts.once(CELLS, "pessoal", lambda: list(annexes(facts, accounts.PERSONNEL_ANNEX, codes))):
+    for annex in annexes(facts, accounts.PERSONNEL_ANNEX, codes):
         # A town has one council, however its name is typed from one year to the next.
         bodies[annex.ente, annex.branch, None if _limit_name(annex) else annex.body].append(annex)
     for series in bodies.values():
@@ -132,6 +131,13 @@ def readings(facts: Facts) -> Iterator[Reading]:
             if str(annex.year) in facts.partitions:
                 yield Reading(annex, comparison, measure, [m for m in measures if m.annex.end < annex.end])
             measures += filter(None, [measure])
+
+
+def readings(facts: Facts) -> list[Reading]:
+    """The reports of the years being computed. Rules with the same limits share them."""
+    names = {parameter.name for parameter in PARAMETERS}
+    used = tuple(parameter for parameter in facts.parameters if parameter.name in names)
+    return facts.once(CELLS, ("pessoal", used), lambda: list(_read(facts)))
 
 
 def transition(facts: Facts, now: Measure, earlier: Sequence[Measure]) -> Transition | None:
