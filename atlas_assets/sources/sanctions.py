@@ -11,7 +11,7 @@ from atlas_assets.brazil.dates import month_first, parse_date, today
 from atlas_assets.brazil.money import parse_amount
 from atlas_assets.brazil.names import fold
 from atlas_assets.collect.collection import Client, Collection, Step
-from atlas_assets.collect.http import Blocked, FetchFailed, Reply, Transient
+from atlas_assets.collect.http import Blocked, FetchFailed, Reply
 from atlas_assets.collect.request import EVERYTHING, Cover, Request
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
@@ -19,6 +19,7 @@ from atlas_assets.files.sheet import NoHeader, read_sheet
 from atlas_assets.metadata.model import Grain
 from atlas_assets.sources.model import Kind, Parsed, Record, Signal, Source
 from atlas_assets.sources.parsing import each_row, hide_person
+from atlas_assets.sources.rebuilt_files import is_zip
 
 CODE, DOCUMENT, FINE = "CÓDIGO DA SANÇÃO", "CPF OU CNPJ DO SANCIONADO", "VALOR DA MULTA"
 SCOPE = "ABRAGÊNCIA DA SANÇÃO"  # the publisher's own spelling
@@ -113,12 +114,6 @@ def _listed_day(page: Reply) -> date:
     return max(date(*map(int, parts)) for parts in found)
 
 
-def _is_zip(reply: Reply) -> None:
-    if not reply.body.startswith(b"PK"):
-        raise Transient("the reply is not a ZIP")
-    reply.document.members()
-
-
 def _download(step: Step) -> None:
     slug = step.collection.source
     try:
@@ -129,7 +124,7 @@ def _download(step: Step) -> None:
         path = f"https://dadosabertos-download.cgu.gov.br/PortalDaTransparencia/saida/{slug}/{{day}}_{slug.upper()}.zip"
     for back in range(_DAYS_BACK):
         day = datetime(newest.year, newest.month, newest.day) - timedelta(back)
-        reply = step.get(path.format(day=f"{day:%Y%m%d}"), dated=day, expect="bytes", allow=(403, 404), check=_is_zip)
+        reply = step.get(path.format(day=f"{day:%Y%m%d}"), dated=day, expect="bytes", allow=(403, 404), check=is_zip)
         if reply.status == 200:
             step.count, step.observed_at = 1, day
             return
