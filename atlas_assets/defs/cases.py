@@ -1,7 +1,7 @@
 """Court cases, one partition each. Dagster sees ids, states and counts, and no word of a case."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import dagster as dg
@@ -18,7 +18,6 @@ from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.schema.cases import executions
 
 CASES = dg.DynamicPartitionsDefinition(name="cases")
-_COMMON: dict[str, Any] = {"group_name": "cases", "partitions_def": CASES, "required_resource_keys": {"lake"}}
 _ACTIVE = [status for status in dg.DagsterRunStatus if status.value not in ("SUCCESS", "FAILURE", "CANCELED")]
 _RELAUNCH_SECONDS = 600  # for a run that ended before it took its execution from the queue
 _GRACE_SECONDS = 60
@@ -27,6 +26,13 @@ case_pdf = dg.AssetSpec(
     "case_pdf", description="An uploaded export, kept by its hash in the restricted store.", group_name="cases",
     kinds={"pdf"},
 )  # fmt: skip
+
+
+def _asset(after: Any, *kinds: str, checks: Sequence[dg.AssetCheckSpec] = ()) -> Callable[..., dg.AssetsDefinition]:
+    return dg.asset(
+        deps=[after], kinds=set(kinds), check_specs=checks, group_name="cases", partitions_def=CASES,
+        required_resource_keys={"lake"},
+    )  # fmt: skip
 
 
 def _run(context: dg.AssetExecutionContext, step: steps.Step) -> dg.MaterializeResult[Any]:
@@ -39,14 +45,14 @@ def _run(context: dg.AssetExecutionContext, step: steps.Step) -> dg.MaterializeR
     return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(digest))
 
 
-@dg.asset(deps=[case_pdf], kinds={"pdf"}, **_COMMON)
-def case_documents(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
+@_asset(case_pdf, "pdf")
+def case_documents(context: dg.AssetExecutionContext) -> dg.MaterializeResult[Any]:
     """The movements and typed documents of a case, with scanned pages read by OCR."""
     return _run(context, steps.EXTRACTION)
 
 
-@dg.asset(deps=[case_documents], kinds={"python"}, **_COMMON)
-def case_phases(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
+@_asset(case_documents, "python")
+def case_phases(context: dg.AssetExecutionContext) -> dg.MaterializeResult[Any]:
     """The procedural phases of a case and the STJ precedents of each, ready for review."""
     return _run(context, steps.ANALYSIS)
 
@@ -61,7 +67,7 @@ _APPROVED = dg.AssetCheckSpec(
 )  # fmt: skip
 
 
-@dg.asset(deps=[case_phases], kinds={"python"}, check_specs=[_APPROVED], **_COMMON)
+@_asset(case_phases, "python", checks=[_APPROVED])
 def case_review(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
     """The verdicts on a case. Its check holds the artifacts back."""
     lake: Lake = context.resources.lake
@@ -73,8 +79,8 @@ def case_review(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # t
     )
 
 
-@dg.asset(deps=[case_review], kinds={"pdf", "json"}, **_COMMON)
-def case_artifacts(context: dg.AssetExecutionContext) -> dg.MaterializeResult:  # type: ignore[type-arg]
+@_asset(case_review, "pdf", "json")
+def case_artifacts(context: dg.AssetExecutionContext) -> dg.MaterializeResult[Any]:
     """The manifest, report and logs of each approved execution."""
     lake: Lake = context.resources.lake
     if not (approved := _approved(lake, context.partition_key)):

@@ -97,7 +97,7 @@ def pdf(*movements, cover="7 - Procedimento Comum Cível", encrypt=None, **optio
             body.textLines(_lines(text))
             canvas.drawText(body)
         if of:
-            _draw_header(canvas, of.copy_of, 800)
+            _draw_header(canvas, of.copy_of, 820)
             canvas.saveState()
             canvas.rotate(90)
             _draw_header(canvas, MARGIN, -565)

@@ -74,6 +74,7 @@ def test_every_recorded_stamp_variant_parses(real):
         ["Corpo.", LINE, HEAD.replace("Fictícia ", "Fictícia\n"), "Página 4"],
         ["Corpo.", *LINE.split(), *HEAD.split(), "Página 4"],
         [HEAD, LINE, "Corpo.", "Página 4"],
+        [f"{HEAD} Página 4", LINE, "Corpo."],
         ["Corpo.", "Documento assinado digitalmente - TJAM", HEAD.replace(" - ", "\xa0-\xa0"), LINE],
     ],
 )

@@ -91,4 +91,4 @@ def test_the_real_files(home, real):
     assert home.tuples(counts.format("WHERE regexp_matches(precedente, '^(sumula|tema)')")) == [
         ("sumula", 676, 29), ("tema", 1462, 192),
     ]  # fmt: skip
-    assert home.tuples("SELECT precedente[:5] FROM atlas_precedentes WHERE validade = 'desconhecida'") == [("sirdr",)]
+    assert home.tuples("SELECT precedente[:12] FROM atlas_precedentes WHERE validade = 'desconhecida'") == [("controversia",)]

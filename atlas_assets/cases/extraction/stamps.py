@@ -76,7 +76,7 @@ _NEAR = 300  # characters between a header and its movement line
 
 
 def _field(text: str | None) -> str | None:
-    return one_line(text or "") or None
+    return re.sub(r" ?Página \d+$", "", one_line(text or "")) or None
 
 
 def _stamp(system: str, fields: dict[str, str | None]) -> Stamp:

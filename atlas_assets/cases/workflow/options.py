@@ -1,5 +1,7 @@
 """The settings of the workflow, and the options that one execution is run with."""
 
+from typing import Any
+
 import msgspec
 
 from atlas_assets.cases.errors import TooLarge
@@ -53,7 +55,7 @@ class Options(msgspec.Struct, frozen=True):
             settings.flag("cases_strict_infra"),
         )
 
-    def changed(self, **given: object) -> "Options":
+    def changed(self, **given: Any) -> "Options":
         """None leaves an option as it is."""
         values = msgspec.structs.asdict(self) | {name: value for name, value in given.items() if value is not None}
         return Options(**values)

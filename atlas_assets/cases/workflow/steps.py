@@ -24,6 +24,7 @@ from atlas_assets.settings import variable
 
 Output = tuple[dict[str, Any], dict[str, Any]]  # the execution's new columns, and counts for its log
 _FIRST_WAIT_SECONDS = 0.25
+_DIED = "its process ended before the step did"
 
 
 def _extract(lake: Lake, execution: Execution, seconds: float) -> Output:
@@ -106,16 +107,17 @@ def _slot(lake: Lake, workflow_id: str) -> str:
     return choice[zlib.crc32(workflow_id.encode()) % len(choice)]
 
 
-def run(lake: Lake, step: Step, case_id: str) -> list[Execution]:
-    """Takes the case's executions that wait for this step through it, and returns them as they then are."""
+def run(lake: Lake, step: Step, case_id: str) -> None:
+    """Takes the case's execution through this step, or waits for the process that is doing so."""
     queued = QUEUE_OF[step.running]
-    waiting = states.select(lake, executions.c.case_id == case_id, executions.c.state == queued)
-    for workflow_id in (execution.id for execution in waiting):
-        with leases.lease(lake.catalog, workflow_id), leases.lease(lake.catalog, _slot(lake, workflow_id)):
-            while (execution := states.load(lake, workflow_id)).state == queued:
+    for due in states.select(lake, executions.c.case_id == case_id, executions.c.state.in_((queued, step.running))):
+        with leases.lease(lake.catalog, due.id), leases.lease(lake.catalog, _slot(lake, due.id)):
+            with states.changing(lake, due.id) as change:
+                if change.state == step.running:
+                    _retry(lake, change, _DIED)
+            while (execution := states.load(lake, due.id)).state == queued:
                 time.sleep(min(30, _FIRST_WAIT_SECONDS * (2**execution.retries - 1)))
-                _attempt(lake, step, workflow_id)
-    return [states.load(lake, execution.id) for execution in waiting]
+                _attempt(lake, step, due.id)
 
 
 def recover(lake: Lake) -> None:
@@ -126,7 +128,7 @@ def recover(lake: Lake) -> None:
         if execution.id not in alive:
             with states.changing(lake, execution.id) as change:
                 if change.execution.updated_at == execution.updated_at:
-                    _retry(lake, change, "its process ended before the step did")
+                    _retry(lake, change, _DIED)
 
 
 def queued_cases(lake: Lake) -> dict[str, Execution]:

@@ -58,8 +58,8 @@ class Rerun(BaseModel):
 
     reason: str | None = None
     rules_version: str | None = None
-    min_precedent_score: float | None = Field(None, ge=0, le=100)
-    max_matches_per_phase: int | None = Field(None, ge=1, le=MAX_MATCHES)
+    min_precedent_score: float | None = Field(default=None, ge=0, le=100)
+    max_matches_per_phase: int | None = Field(default=None, ge=1, le=MAX_MATCHES)
     strict_infra_required: bool | None = None
 
 
