@@ -147,31 +147,30 @@ def to_parquet(
     data: bytes, constants: Mapping[str, Any], municipality: Sequence[str] = (), scratch: Path | None = None
 ) -> Iterator[tuple[memoryview, int]]:
     """Each batch's Parquet bytes and rows; one batch even for no rows. `constants` are Arrow scalars, by column."""
-    with dbc.opened(data, scratch) as (header, stream):
-        step, fields = max(1, BATCH_BYTES // header.row_length), [field for field in header.fields if field.width]
-        for first in range(0, header.rows or 1, step):
-            rows = np.empty((min(step, header.rows - first), header.row_length), np.uint8)
-            stream.readinto(rows.reshape(-1))  # type: ignore[attr-defined]
-            kept = np.flatnonzero(rows[:, 0] != _DELETED)
-            rows = rows if len(kept) == len(rows) else rows[kept]
-            _without_accounts(rows, fields)
-            columns = {name: _constant(value, len(rows)) for name, value in constants.items()}
-            columns["arquivo_linha"] = pa.array(kept + first + 1, pa.int64())
-            for name, column in _columns(rows, fields, municipality):
-                name = name.lower()
-                while name in columns:  # Atlas's `ano` is the file's year, and a file may have its own
-                    name += "_origem"
-                columns[name] = column
-            sink = pa.BufferOutputStream()
-            pq.write_table(
-                pa.table(columns),
-                sink,
-                compression="zstd",
-                compression_level=1,
-                use_dictionary=[name for name in columns if name != "arquivo_linha"],
-                column_encoding={"arquivo_linha": "DELTA_BINARY_PACKED"},
-                write_statistics=list(constants),
-                store_decimal_as_integer=True,
-                store_schema=False,
-            )
-            yield memoryview(sink.getvalue()), len(rows)
+    header = dbc.header_of(data)
+    step, fields = max(1, BATCH_BYTES // header.row_length), [field for field in header.fields if field.width]
+    for number, batch in enumerate(dbc.batches(data, step, scratch)):
+        rows = np.frombuffer(batch, np.uint8).reshape(-1, header.row_length)
+        kept = np.flatnonzero(rows[:, 0] != _DELETED)
+        rows = rows if len(kept) == len(rows) else rows[kept]
+        _without_accounts(rows, fields)
+        columns = {name: _constant(value, len(rows)) for name, value in constants.items()}
+        columns["arquivo_linha"] = pa.array(kept + number * step + 1, pa.int64())
+        for name, column in _columns(rows, fields, municipality):
+            name = name.lower()
+            while name in columns:  # Atlas's `ano` is the file's year, and a file may have its own
+                name += "_origem"
+            columns[name] = column
+        sink = pa.BufferOutputStream()
+        pq.write_table(
+            pa.table(columns),
+            sink,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=[name for name in columns if name != "arquivo_linha"],
+            column_encoding={"arquivo_linha": "DELTA_BINARY_PACKED"},
+            write_statistics=list(constants),
+            store_decimal_as_integer=True,
+            store_schema=False,
+        )
+        yield memoryview(sink.getvalue()), len(rows)

@@ -8,7 +8,7 @@ import msgspec
 import sqlalchemy as sa
 
 from atlas_assets.lake import publications, releases
-from atlas_assets.lake.lake import Lake
+from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Publication
 from atlas_assets.lake.relations import rows_sql
 from atlas_assets.lake.schema import publishing
@@ -83,25 +83,28 @@ def manifests(lake: Lake, chosen: Sequence[Publication]) -> list[Manifest]:
     needed = set().union(*(behind[p.id] for p in chosen))
     files = {row.id: source_file(row) for row in snapshot_rows(lake, snapshots.c.id, needed)}
     active = {p.id for p in publications.admitted(lake.catalog)}
-    return [
-        Manifest(
-            p.id, p.dataset, p.table, p.partition, p.detail.get("situacao"),
-            tuple(files[number] for number in sorted(behind[p.id])),
-            p.version, p.atlas_version, p.run_id, p.created_at, _current_rows(lake, p), p.id in active,
-        )
-        for p in chosen
-    ]  # fmt: skip
-
-
-def _current_rows(lake: Lake, publication: Publication) -> int:
-    """A projection shares its evidence's list of retired keys, which also names records of other kinds."""
-    if not (publication.of("retired") and publication.of("rows")):
-        return publication.rows
-    if not all(lake.store.exists(file.area, file.sha256) for file in publication.of("rows", "retired")):
-        return publication.rows  # no release had it, and gc has removed its files
     with lake.connect() as con:
+        return [
+            Manifest(
+                p.id, p.dataset, p.table, p.partition, p.detail.get("situacao"),
+                tuple(files[number] for number in sorted(behind[p.id])),
+                p.version, p.atlas_version, p.run_id, p.created_at, _current_rows(lake, con, p), p.id in active,
+            )
+            for p in chosen
+        ]  # fmt: skip
+
+
+def _current_rows(lake: Lake, con: Connection, publication: Publication) -> int:
+    """A projection shares its evidence's list of retired keys, which also names records of other kinds."""
+    retired = publication.of("retired")
+    if (
+        retired
+        and publication.rows
+        and all(lake.store.exists(f.area, f.sha256) for f in publication.of("rows", "retired"))
+    ):
         sql = f"SELECT count(*) FROM ({rows_sql(lake.scan, [publication])}) WHERE atual"
         return int(con.execute(sql).fetchall()[0][0])
+    return max(0, publication.rows - sum(file.rows for file in retired))
 
 
 def find(

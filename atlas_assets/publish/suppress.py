@@ -126,4 +126,6 @@ def suppress(lake: Lake, identifier: str, reason: str, by: str) -> Plan:
                     connection.execute(update.values(corpo=msgspec.json.encode(changed).decode()))
         for file in found.files:
             lake.store.remove(file.area, file.sha256)
+        for copy in (lake.settings.home / "index").glob("*.*"):  # the portal's, which it builds again
+            copy.unlink(missing_ok=True)
     return found

@@ -25,10 +25,11 @@ class Cost(NamedTuple):
 
 def repeated(data, times):
     """A DBC of the same records many times over. Its stream is the real one repeated, so it decodes as real ones do."""
-    with dbc.opened(data) as (header, stream):
-        records, end = stream.read(header.rows * header.row_length), stream.read()
+    header = dbc.header_of(data)
+    [records] = dbc.batches(data, header.rows)
+    has_end_mark = zlib.crc32(data[: header.length] + records) != struct.unpack_from("<I", data, header.length)[0]
     bits = int.from_bytes(data[header.length + 6 :], "little")
-    length = bits.bit_length() - _END_BITS - _LITERAL_BITS * len(end)
+    length = bits.bit_length() - _END_BITS - _LITERAL_BITS * has_end_mark
     whole = 0xFF01
     for _ in range(times):
         whole = whole << length | bits & (1 << length) - 1

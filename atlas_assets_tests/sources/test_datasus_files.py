@@ -62,9 +62,13 @@ def test_a_national_copy_or_an_unknown_name_is_refused(file, why):
         identify(file)
 
 
-@pytest.mark.parametrize("in_memory", [0, 1 << 20])
-def test_values_are_typed_and_nothing_is_lost_or_made_up(monkeypatch, in_memory):
-    monkeypatch.setattr(format_, "IN_MEMORY_BYTES", in_memory)
+@pytest.fixture(params=format_.DECODERS)
+def each_decoder(request, monkeypatch):
+    pytest.importorskip(request.param)
+    monkeypatch.setattr(format_, "decoder", lambda: request.param)
+
+
+def test_values_are_typed_and_nothing_is_lost_or_made_up(monkeypatch, each_decoder):
     monkeypatch.setattr(dbf, "BATCH_BYTES", 100)
     fields = [("CODMUNRES", "C", 7, 0), ("ANO", "C", 4, 0), ("DT", "D", 8, 0), ("VAL", "N", 9, 2), ("N", "N", 3, 0)]
     rows = [
@@ -156,15 +160,15 @@ def test_every_real_file_gives_its_rows(home, real):
     assert home.value(totals) == 15_356
 
 
-def test_flipped_bits_and_truncation_are_refused(real):
-    data, dice = (real / "datasus/DORR2022.dbc").read_bytes(), random.Random(5)
+def test_flipped_bits_and_truncation_are_refused(real, each_decoder):
+    data, dice = (real / "datasus/DORR1997.dbc").read_bytes(), random.Random(5)
     damaged = [data[: len(data) // 2], data[:100], data[:-1]]
     for _ in range(100):
         damaged.append(copy := bytearray(data))
         copy[dice.randrange(len(data))] ^= 1 << dice.randrange(8)
     for copy in damaged:
         with pytest.raises(BadFile):
-            list(parse(Document.of("DORR2022.dbc", bytes(copy))))
+            list(parse(Document.of("DORR1997.dbc", bytes(copy))))
 
 
 def test_six_digits_give_the_code_of_every_real_municipality(real):

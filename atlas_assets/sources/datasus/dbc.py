@@ -1,21 +1,20 @@
 """A DBC file: a DBF header, the CRC-32 of the whole DBF, and the records under PKWare's "implode"."""
 
-import io
 import struct
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from atlas_assets.errors import AtlasError, BadFile
 
-# The decoder is six times slower from file to file, so that is kept for what would not fit in memory.
-IN_MEMORY_BYTES = 96 << 20
+# The first streams and is many times faster. The second has wheels for Python 3.12 and for Linux on ARM.
+DECODERS = ("dclimplode", "datasus_dbc")
 _MAX_EXPANSION = 200  # the format's own best is about 170
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 17
 
 
 class Field(NamedTuple):
@@ -37,8 +36,8 @@ class Header(NamedTuple):
         return self.length + self.rows * self.row_length
 
 
-def has_decoder() -> bool:
-    return find_spec("datasus_dbc") is not None
+def decoder() -> str | None:
+    return next(filter(find_spec, DECODERS), None)
 
 
 def header_of(data: bytes) -> Header:
@@ -67,38 +66,53 @@ def header_of(data: bytes) -> Header:
     return header
 
 
-@contextmanager
-def _decompressed(data: bytes, header: Header, scratch: Path | None) -> Iterator[IO[bytes]]:
-    if not has_decoder():
-        raise AtlasError("reading DBC files needs the package datasus-dbc, which has no wheel for Python 3.13 or later")
+def _streamed(data: bytes, header: Header) -> Iterator[bytes]:
+    import dclimplode
+
+    stream = dclimplode.decompressobj_blast()
+    for start in range(header.length + 4, len(data), _CHUNK_BYTES):
+        yield stream.decompress(data[start : start + _CHUNK_BYTES])
+        if stream.eof:
+            return
+    raise ValueError("its compressed stream has no end")
+
+
+def _through_files(data: bytes, header: Header, scratch: Path | None) -> Iterator[bytes]:
     import datasus_dbc
 
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        packed, unpacked = Path(folder, "file.dbc"), Path(folder, "file.dbf")
-        try:
-            if max(header.dbf_bytes, 2 * len(data)) <= IN_MEMORY_BYTES:
-                stream: IO[bytes] = io.BytesIO(datasus_dbc.decompress_bytes(data))
-            else:
-                packed.write_bytes(data)
-                datasus_dbc.decompress(str(packed), str(unpacked))
-                stream = unpacked.open("rb")
-        except ValueError as error:
-            raise BadFile(f"the file is truncated or damaged ({error})") from error
-        with stream:
-            yield stream
+        (packed := Path(folder, "file.dbc")).write_bytes(data)
+        datasus_dbc.decompress(str(packed), str(unpacked := Path(folder, "file.dbf")))
+        with unpacked.open("rb") as stream:
+            stream.seek(header.length)
+            yield from iter(partial(stream.read, _CHUNK_BYTES), b"")
 
 
-@contextmanager
-def opened(data: bytes, scratch: Path | None = None) -> Iterator[tuple[Header, IO[bytes]]]:
-    """The header, and a stream at the first record. The decoder accepts damaged data, so the CRC is checked here."""
+def batches(data: bytes, rows: int, scratch: Path | None = None) -> Iterator[bytearray]:
+    """The records, `rows` at a time; one batch even for none. The last comes only once the CRC-32 is checked.
+
+    Decoders accept damaged data, so nothing made from the batches may be used before the last.
+    """
     header = header_of(data)
-    with _decompressed(data, header, scratch) as stream:
-        crc = 0
-        while chunk := stream.read(_CHUNK_BYTES):
+    if not (found := decoder()):
+        raise AtlasError("reading DBC files needs Python 3.11 or 3.12: no decoder has a wheel for this one")
+    size, left = rows * header.row_length, header.rows * header.row_length
+    crc, waiting = zlib.crc32(data[: header.length]), bytearray()
+    try:
+        for chunk in _streamed(data, header) if found == DECODERS[0] else _through_files(data, header, scratch):
             crc = zlib.crc32(chunk, crc)
-        if crc != struct.unpack_from("<I", data, header.length)[0]:
-            raise BadFile("the file is damaged: its content does not have the CRC-32 stored in it")
-        if not header.dbf_bytes <= stream.tell() < header.dbf_bytes + header.row_length + 1:
-            raise BadFile(f"the file does not hold the {header.rows:,} records that it declares")
-        stream.seek(header.length)
-        yield header, stream
+            waiting += chunk
+            while left > size and len(waiting) >= size:
+                batch, waiting, left = waiting, waiting[size:], left - size
+                del batch[size:]
+                yield batch
+            if len(waiting) > left + header.row_length:
+                raise ValueError(f"it holds more than the {header.rows:,} records that it declares")
+    except (ValueError, RuntimeError) as error:
+        raise BadFile(f"the file is truncated or damaged ({error})") from error
+    if crc != struct.unpack_from("<I", data, header.length)[0]:
+        raise BadFile("the file is damaged: its content does not have the CRC-32 stored in it")
+    if len(waiting) < left:
+        raise BadFile(f"the file does not hold the {header.rows:,} records that it declares")
+    del waiting[left:]
+    yield waiting
