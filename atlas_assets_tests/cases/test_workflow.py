@@ -156,7 +156,8 @@ def test_the_sensor_keeps_to_the_concurrency_and_the_check_holds_the_artifacts(h
     with open_instance(home.lake.settings) as instance:
 
         def requested():
-            with dg.build_sensor_context(instance_ref=instance.get_ref(), definitions=definitions) as context:
+            given = {"instance_ref": instance.get_ref(), "definitions": definitions, "resources": {"lake": home.lake}}
+            with dg.build_sensor_context(**given) as context:
                 tick = definitions.resolve_sensor_def("case_uploads").evaluate_tick(context)
             return [(request.job_name, request.partition_key) for request in tick.run_requests]
 
