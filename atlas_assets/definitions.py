@@ -1,14 +1,6 @@
-"""What the Dagster webserver and daemon load. A module of `defs/` adds to it by declaring a `dg.Definitions`."""
+"""What the Dagster webserver and daemon load."""
 
-import dagster as dg
-
-from atlas_assets.defs.assets import assets
-from atlas_assets.defs.resources import resources_for
-from atlas_assets.discovery import declared
+from atlas_assets.defs.project import definitions
 from atlas_assets.settings import Settings
 
-defs = dg.Definitions.merge(
-    # A step in its own process costs seconds, and one in the run's process a few hundredths.
-    dg.Definitions(assets=assets(), resources=resources_for(Settings.load()), executor=dg.in_process_executor),
-    *declared(dg.Definitions, "atlas_assets.defs"),
-)
+defs = definitions(Settings.load())

@@ -11,14 +11,22 @@ from atlas_assets.defs.tables import table_asset
 from atlas_assets.publish.stages import all_stages, snapshot_asset
 from atlas_assets.sources import all_sources
 
-whole_runs.allow()
+
+def all_assets() -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    whole_runs.allow()
+    sources = all_sources().values()
+    stages = all_stages().values()
+    return [*map(external_asset, sources), *map(snapshot, sources), *map(table_asset, stages), release_asset()]
 
 
-def assets(names: Collection[str] | None = None) -> list[dg.AssetsDefinition | dg.AssetSpec]:
-    sources = [source for source in all_sources().values() if names is None or snapshot_asset(source) in names]
+def bare_assets(names: Collection[str]) -> list[dg.AssetsDefinition]:
+    """The same work and the same reports, without the declarations that only the UI and the daemon read.
+
+    Each declared check costs a run four events, which a command would spend most of its time writing.
+    """
+    stages = [name for name in names if name in all_stages()]
     return [
-        *map(external_asset, sources),
-        *map(snapshot, sources),
-        *(table_asset(stage) for stage in all_stages().values() if names is None or stage.name in names),
-        *([release_asset()] if names is None or RELEASE in names else []),
+        *(snapshot(source, bare=True) for source in all_sources().values() if snapshot_asset(source) in names),
+        *(table_asset(all_stages()[name], bare=True) for name in stages),
+        *([release_asset(stages)] if RELEASE in names else []),
     ]

@@ -24,6 +24,10 @@ def dagster_home(settings: Settings) -> Path:
 def open_instance(settings: Settings) -> dg.DagsterInstance:
     config = {"home": str(settings.home), "url": postgres_url(settings) or ""}
     storage = {"custom": {"module": "atlas_assets.defs.storage", "class": "AtlasStorage", "config": config}}
-    return dg.DagsterInstance.from_ref(
-        InstanceRef.from_dir(str(dagster_home(settings)), overrides={"storage": storage})
-    )
+    # A command's output stays on its terminal, where capturing it would hide the progress bars.
+    logs = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+    overrides = {"storage": storage, "compute_logs": logs}
+    instance = dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(dagster_home(settings)), overrides=overrides))
+    # Atlas declares no log handlers. Setting up none still resets `logging`, which deadlocks runs in other threads.
+    instance.get_yaml_python_handlers = list  # type: ignore[method-assign]
+    return instance

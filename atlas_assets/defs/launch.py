@@ -1,26 +1,34 @@
 """Runs the assets in this process. Whatever builds data comes through here, so there is one path."""
 
+import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.reconstruct import ReconstructableRepository
 
 from atlas_assets.collect import runlog
 from atlas_assets.collect.imports import Import
-from atlas_assets.collect.request import Request
-from atlas_assets.defs.assets import assets
+from atlas_assets.defs import orphans
+from atlas_assets.defs.assets import bare_assets
+from atlas_assets.defs.executor import broker_url
 from atlas_assets.defs.instance import open_instance
 from atlas_assets.defs.release import RELEASE
 from atlas_assets.defs.resources import resources_for
-from atlas_assets.defs.snapshots import run_config
-from atlas_assets.errors import UsageError
+from atlas_assets.defs.snapshots import Work, host_of, run_config
+from atlas_assets.errors import AtlasError, UsageError
 from atlas_assets.lake import releases
 from atlas_assets.lake.lake import Lake
 from atlas_assets.publish import gate
-from atlas_assets.publish.stages import all_stages, downstream, snapshot_asset, with_work
+from atlas_assets.publish.pending import pending
+from atlas_assets.publish.stages import all_stages, downstream, snapshot_asset
 from atlas_assets.sources.model import Source
 
+REFRESH = "atlas/refresh"  # the tag of a run that builds whatever is out of date
+NO_RETRIES = {"dagster/max_retries": "0"}
+_JOB = "__ASSET_JOB"
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -40,36 +48,66 @@ class _Runs:
         self.ids: list[str] = []
         self.failures: dict[str, Any] = {}
 
-    def run(self, names: Collection[str], config: Mapping[str, Any] | None = None) -> None:
-        definitions = dg.Definitions(assets=assets(names), resources=resources_for(self.lake.settings))
-        job = definitions.resolve_implicit_global_asset_job_def()
-        result = job.execute_in_process({**(config or {}), **_QUIET}, self.instance, raise_on_error=False)
-        self.ids.append(result.run_id)
+    def run(self, names: Collection[str], config: Mapping[str, Any] | None = None, here: bool = False) -> None:
+        """`here` keeps the run off the Celery workers, which cannot see this machine's files."""
+        config, tags = {**(config or {}), **_QUIET}, {**NO_RETRIES, **({REFRESH: "cli"} if RELEASE in names else {})}
+        if broker_url(self.lake.settings) and not here:
+            job = ReconstructableRepository.for_module("atlas_assets.definitions", "defs").get_reconstructable_job(_JOB)
+            keys = [dg.AssetKey(name) for name in names]
+            result: Any = dg.execute_job(job, self.instance, config, tags, asset_selection=keys)
+            self.ids.append(result.run_id)
+        else:
+            self.ids.append(run_id := str(uuid.uuid4()))
+            definitions = dg.Definitions(bare_assets(names), resources=resources_for(self.lake.settings))
+            result = definitions.resolve_implicit_global_asset_job_def().execute_in_process(
+                config, self.instance, raise_on_error=False, run_id=run_id, tags=tags
+            )
         for event in result.get_step_failure_events():
             error = event.step_failure_data.error
             self.failures[event.step_key or ""] = error.cause if error and error.cause else error
+        if not result.success and not result.get_step_failure_events():
+            failure = result.get_run_failure_event().job_failure_data.error
+            raise AtlasError(f"the run failed: {failure.to_string().strip().splitlines()[-1] if failure else ''}")
+
+    def _collect_in_turn(self, work: Sequence[tuple[Source, Work]]) -> None:
+        for source, what in work:
+            self.run([snapshot_asset(source)], run_config(source, what), isinstance(what, Import))
+
+    def collect(self, work: Sequence[tuple[Source, Work]]) -> None:
+        """Each host in a thread of its own, since a collection mostly waits out its host's pace."""
+        by_host: dict[str, list[tuple[Source, Work]]] = {}
+        for source, what in work:
+            by_host.setdefault(host_of(source), []).append((source, what))
+        if len(by_host) < 2:
+            return self._collect_in_turn(work)
+        with ThreadPool(len(by_host)) as pool:  # its threads, unlike an executor's, do not outlive Ctrl-C
+            try:
+                pool.map(self._collect_in_turn, by_host.values(), 1)
+            except KeyboardInterrupt:
+                orphans.close(self.lake.catalog, self.instance, self.lake.settings, abandoned=self.ids)
+                raise
 
     def finish(self, also: Collection[str] = ()) -> None:
         """A failed step skips all that follows it, so what passed is taken to a release by further runs."""
-        while True:
-            failed = len(self.failures)
+        for _ in all_stages():
             names = [
-                name for name in downstream(*dict.fromkeys([*also, *with_work(self.lake)])) if name not in self.failures
+                name for name in downstream(*dict.fromkeys([*also, *pending(self.lake)])) if name not in self.failures
             ]
             if RELEASE in self.failures or not (names or gate.candidate(self.lake, "")):
                 return
+            failed, also = len(self.failures), ()
             self.run([*names, RELEASE])
-            if len(self.failures) == failed:
+            if len(self.failures) == failed and not (failed and names):
                 return
 
 
-def refresh(lake: Lake, work: Sequence[tuple[Source, Request | Import]] = (), stages: Collection[str] = ()) -> Result:
+def refresh(lake: Lake, work: Sequence[tuple[Source, Work]] = (), stages: Collection[str] = ()) -> Result:
     """Collects or imports, then builds whatever is out of date (and `stages`), through to a release."""
     before = releases.latest_number(lake)
     with open_instance(lake.settings) as instance:
+        orphans.close(lake.catalog, instance, lake.settings)
         runs = _Runs(lake, instance)
-        for source, what in work:
-            runs.run([snapshot_asset(source)], run_config(source, what))
+        runs.collect(work)
         runs.finish(stages)
     result = Result(release=releases.latest_number(lake))
     result.is_new = result.release != before

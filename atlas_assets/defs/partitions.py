@@ -8,49 +8,53 @@ from typing import Any
 import dagster as dg
 
 from atlas_assets.brazil import ibge
-from atlas_assets.brazil.dates import month_end, today
+from atlas_assets.brazil.dates import today
 from atlas_assets.metadata.model import UNDATED, Grain
-from atlas_assets.sources.model import Source
+from atlas_assets.publish.pending import sources_of
+from atlas_assets.publish.stages import all_stages, snapshot_asset
+from atlas_assets.sources import all_sources
 
-_TIMEZONE = "America/Sao_Paulo"
-_FIRST_YEAR, _FIRST_MONTH = 1979, date(2015, 1, 1)
-
-
-def _months(first: date) -> dg.TimeWindowPartitionsDefinition:
-    start = datetime(first.year, first.month, 1)
-    return dg.MonthlyPartitionsDefinition(start, timezone=_TIMEZONE, fmt="%Y-%m", end_offset=1)
+TIMEZONE = "America/Sao_Paulo"
+_CALENDARS = {"day": ("0 0 * * *", "%Y-%m-%d"), "month": ("0 0 1 * *", "%Y-%m"), "year": ("0 0 1 1 *", "%Y")}
+Partitions = dg.PartitionsDefinition[Any]
 
 
-def _years(first: int, *extra: str) -> dg.StaticPartitionsDefinition:
-    return dg.StaticPartitionsDefinition([*extra, *map(str, range(first, today().year + 2))])
-
-
-def of_windows(source: Source) -> dg.PartitionsDefinition[Any]:
-    match source.windows:
-        case "day":
-            return dg.DailyPartitionsDefinition(str(source.first_day), timezone=_TIMEZONE, end_offset=1)
-        case "month":
-            return _months(source.first_day)
-        case "year":
-            return _years(source.first_day.year)
-    states = dg.StaticPartitionsDefinition(sorted(ibge.STATE_CODES))
-    return dg.MultiPartitionsDefinition({"ano": _years(source.first_day.year), "uf": states})
+def _calendar(unit: str, first: date) -> dg.TimeWindowPartitionsDefinition:
+    """Up to the period now in progress."""
+    cron, spelling = _CALENDARS[unit]
+    start = datetime.strptime(first.strftime(spelling), spelling)
+    return dg.TimeWindowPartitionsDefinition(start, spelling, timezone=TIMEZONE, cron_schedule=cron, end_offset=1)
 
 
 @cache
-def of_grain(grain: Grain) -> dg.PartitionsDefinition[Any] | None:
-    return {Grain.NONE: None, Grain.YEAR: _years(_FIRST_YEAR, UNDATED), Grain.MONTH: _months(_FIRST_MONTH)}[grain]
+def _first_day(stage: str) -> date:
+    return min((source.first_day for source in sources_of(stage)), default=date(2015, 1, 1))
+
+
+@cache
+def of_asset(name: str) -> Partitions | None:
+    if stage := all_stages().get(name):
+        return None if stage.grain is Grain.NONE else _calendar(stage.grain, _first_day(name))
+    [source] = (source for source in all_sources().values() if snapshot_asset(source) == name)
+    if source.windows != "year_uf":
+        return _calendar(source.windows, source.first_day)
+    states = dg.StaticPartitionsDefinition(sorted(ibge.STATE_CODES))
+    return dg.MultiPartitionsDefinition({"ano": _calendar("year", source.first_day), "uf": states})
+
+
+def is_listed(stage: str, key: str) -> bool:
+    """Rows that are undated, or dated outside their source's years, count only in the asset's total."""
+    return key != UNDATED and str(_first_day(stage))[: len(key)] <= key <= str(today())
+
+
+def dependency(name: str, on: str) -> dg.AssetDep:
+    """Sources begin in different years, so a period may have nothing before it."""
+    by_time = all(isinstance(of_asset(asset), dg.TimeWindowPartitionsDefinition) for asset in (name, on))
+    mapping = dg.TimeWindowPartitionMapping(allow_nonexistent_upstream_partitions=True) if by_time else None
+    return dg.AssetDep(on, partition_mapping=mapping)
 
 
 def requested_keys(context: dg.AssetExecutionContext) -> Sequence[str]:
     """None when the run is about whatever is out of date, as runs from sensors and the command line are."""
     partitioned = context.assets_def.partitions_def and (context.has_partition_key or context.has_partition_key_range)
     return context.partition_keys if partitioned else []
-
-
-def window(key: str) -> tuple[date, date, str | None]:
-    """A snapshot partition's first day, last day and state."""
-    period, _, uf = key.partition("|")
-    start = date.fromisoformat((period + "-01-01")[:10])
-    end = {4: start.replace(month=12, day=31), 7: month_end(start)}.get(len(period), start)
-    return start, end, uf or None

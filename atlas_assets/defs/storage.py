@@ -1,6 +1,7 @@
 """Dagster's storage, chosen by the same setting as the catalog. Stock YAML can name only one backend."""
 
-from collections.abc import Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,9 @@ from typing import Any
 import dagster as dg
 import sqlalchemy as sa
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
+from dagster._core.storage.runs import SqliteRunStorage
+from dagster._core.storage.schedules import SqliteScheduleStorage
+from dagster._core.storage.sqlite import create_db_conn_string
 from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
 from filelock import FileLock
 
@@ -16,8 +20,10 @@ from atlas_assets.lake.catalog import postgres_url
 from atlas_assets.settings import Settings
 
 
-class PooledEventLog(ConsolidatedSqliteEventLogStorage):
-    """Dagster's SQLite logs open a new engine for every statement, which is most of a small run's time."""
+class _Pooled:
+    """Dagster's SQLite storages open a new engine for every statement, which is most of a small run's time."""
+
+    _conn_string: str
 
     @cached_property
     def _engine(self) -> sa.Engine:
@@ -26,9 +32,21 @@ class PooledEventLog(ConsolidatedSqliteEventLogStorage):
         return engine
 
     @contextmanager
-    def _connect(self) -> Iterator[sa.Connection]:
+    def connect(self) -> Iterator[sa.Connection]:
         with self._engine.begin() as connection:
             yield connection
+
+    def dispose(self) -> None:
+        super().dispose()  # type: ignore[misc]
+        self._engine.dispose()
+
+
+class _Runs(_Pooled, SqliteRunStorage):
+    pass
+
+
+class _Events(_Pooled, ConsolidatedSqliteEventLogStorage):
+    _connect = _Pooled.connect
 
     def has_table(self, table_name: str) -> bool:
         return table_name in self._tables
@@ -37,17 +55,27 @@ class PooledEventLog(ConsolidatedSqliteEventLogStorage):
     def _tables(self) -> list[str]:
         return sa.inspect(self._engine).get_table_names()
 
-    def dispose(self) -> None:
-        super().dispose()  # type: ignore[no-untyped-call]
-        self._engine.dispose()
+
+def _created(folder: Path, create: Callable[[str], Any]) -> str:
+    """The database appears whole or not at all: Dagster never repairs one whose creation was cut short."""
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name("storage.lock")), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.exists():
+                create(f"{scratch}/new").dispose()
+                Path(scratch, "new").rename(folder)
+    return str(folder)
 
 
 class AtlasStorage(DagsterSqliteStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
-        Path(base_dir).mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{base_dir}/storage.lock"):  # two first runs would both create the tables
-            super().__init__(base_dir, inst_data)
-            self._event_log_storage = PooledEventLog(f"{base_dir}/events")  # type: ignore[assignment]
+        self.base_dir, self._inst_data = base_dir, inst_data
+        runs = _created(Path(base_dir, "runs"), SqliteRunStorage.from_local)
+        self._run_storage = _Runs(create_db_conn_string(runs, "runs"))
+        self._event_log_storage = _Events(_created(Path(base_dir, "events"), _Events))  # type: ignore[assignment]
+        schedules = _created(Path(base_dir, "schedules"), SqliteScheduleStorage.from_local)
+        self._schedule_storage = SqliteScheduleStorage(create_db_conn_string(schedules, "schedules"))
+        super(DagsterSqliteStorage, self).__init__()  # type: ignore[no-untyped-call]
 
     @classmethod
     def config_type(cls) -> Any:

@@ -1,91 +1,114 @@
-"""The layers between snapshots and the release: one asset for each stage, with its checks."""
+"""The layers between snapshots and the release: one asset for each stage."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import dagster as dg
-from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluation
 
-from atlas_assets.defs import partitions
-from atlas_assets.lake import publications
+from atlas_assets.defs import checks, partitions, reporting, whole_runs
+from atlas_assets.evidence.tables import EVIDENCES
+from atlas_assets.lake import dates, parquet, publications
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Publication, digest_of
+from atlas_assets.metadata.model import Column
 from atlas_assets.publish.build import build
-from atlas_assets.publish.checks import checks_for
-from atlas_assets.publish.stages import Stage
-
-ADMITTED = "partition_admitted"
+from atlas_assets.publish.pending import sources_of
+from atlas_assets.publish.stages import Stage, all_stages
 
 
-def _summary(of: Sequence[Publication]) -> dict[str, Any]:
+def _summary(of: Sequence[Publication]) -> tuple[str, dict[str, Any]]:
     retired = sum(file.rows for p in of for file in p.of("retired"))
+    return digest_of([p.content for p in of]), {"dagster/row_count": sum(p.rows for p in of) - retired}
+
+
+def _coverage(lake: Lake, of: Sequence[Publication]) -> str:
+    """How many entes, or groups of them, are in each state."""
+    files = [file for p in of for file in p.of("coverage")]
+    rows = parquet.read(lake, files, ["ente_codigo", "estado"]).to_pylist() if files else []
+    states = {row["ente_codigo"]: row["estado"] for row in sorted(rows, key=lambda row: row["estado"], reverse=True)}
+    counts = Counter(state for ente, state in states.items() if ente)
+    return ", ".join(f"{state}: {count}" for state, count in sorted(counts.items())) or "nao_coletada"
+
+
+def _materialize(stage: Stage, context: dg.AssetExecutionContext) -> Iterator[Any]:
+    lake: Lake = context.resources.lake
+    read = sources_of(stage.name) if stage.table is EVIDENCES else []
+    before = dates.last_updates(lake.catalog) if read else {}
+    committed = build(lake, stage, context.run.run_id)
+    for source in read:
+        if (changed := dates.last_updates(lake.catalog).get(source.slug)) != before.get(source.slug):
+            yield dg.AssetMaterialization(reporting.source_key(source), metadata={"changed_at": f"{changed} UTC"})
+    latest = publications.latest(lake.catalog, stage.datasets)
+    requested = partitions.requested_keys(context)
+    keys = sorted({*requested, *(p.partition for p in committed if partitions.is_listed(stage.name, p.partition))})
+    for key in keys:
+        if all(p.passed for p in latest if p.partition == key):
+            version, metadata = _summary(here := [p for p in latest if p.partition == key])
+            metadata |= {"coverage": _coverage(lake, here)} if read else {}
+            yield reporting.partition_event(stage.name, key, version, metadata)
+    if requested:
+        yield whole_runs.silent_output()
+    elif all(p.passed for p in latest):
+        version, metadata = _summary(latest)
+        yield dg.Output(None, metadata=metadata, data_version=dg.DataVersion(version))
+    yield from checks.results(context, stage, latest, keys, bool(committed))
+
+
+def _inputs(stage: Stage, column: Column) -> list[dg.TableColumnDep]:
+    """A column with an `origin` is that field of the payload. Others carry on the column of the same name."""
+    return [
+        dg.TableColumnDep(dg.AssetKey(before.name), name)
+        for before in (all_stages()[dep] for dep in stage.deps if dep in all_stages())
+        if (name := "payload_canonico" if column.origin and before.table is EVIDENCES else column.name)
+        in before.table.names
+    ]
+
+
+def _metadata(stage: Stage) -> dict[str, Any]:
+    columns = [
+        dg.TableColumn(
+            c.name,
+            c.type,
+            c.description + (f" (the source's `{c.origin}`)" if c.origin else ""),
+            dg.TableColumnConstraints(nullable=not c.required, unique=stage.table.key == (c.name,)),
+        )
+        for c in stage.table.columns
+    ]
+    lineage = {column.name: inputs for column in stage.table.columns if (inputs := _inputs(stage, column))}
     return {
-        "dagster/row_count": sum(p.rows for p in of) - retired,
-        "content_hash": digest_of([p.content for p in of]),
+        "dagster/table_name": stage.table.name,
+        "dagster/column_schema": dg.TableSchema(columns),
+        **({"dagster/column_lineage": dg.TableColumnLineage(lineage)} if lineage else {}),
     }
 
 
-def _report_partitions(
-    context: dg.AssetExecutionContext, stage: Stage, keys: set[str], latest: Sequence[Publication]
-) -> Iterator[Any]:
-    """In a run over many partitions Dagster gives them all one result, so each is reported by hand."""
-    for key in sorted(keys):
-        here = [p for p in latest if p.partition == key]
-        failures = {name: why for p in here for name, why in p.failures.items()}
-        if not failures:
-            summary = _summary(here)
-            tags = {"dagster/data_version": summary["content_hash"]}
-            context.log_event(dg.AssetMaterialization(stage.name, partition=key, metadata=summary, tags=tags))
-        yield AssetCheckEvaluation(context.asset_key, ADMITTED, passed=not failures, metadata=failures, partition=key)
-
-
-def _check_results(stage: Stage, latest: Sequence[Publication]) -> Iterator[dg.AssetCheckResult]:
-    for name, check in checks_for(stage.table).items():
-        failed = {
-            f"{p.dataset} {p.partition}": verdict.message
-            for p in latest
-            if (verdict := p.verdicts.get(name)) and not verdict.passed
-        }
-        severity = dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN
-        yield dg.AssetCheckResult(check_name=name, passed=not failed, severity=severity, metadata=failed)
-
-
-def table_asset(stage: Stage) -> dg.AssetsDefinition:
-    definition = partitions.of_grain(stage.grain)
-    specs = [
-        dg.AssetCheckSpec(name, asset=stage.name, description=check.description, blocking=check.blocking)
-        for name, check in checks_for(stage.table).items()
-    ]
-    if definition:
-        description = "Every blocking check passed for this partition."
-        specs.append(dg.AssetCheckSpec(ADMITTED, asset=stage.name, description=description, partitions_def=definition))
-    columns = [dg.TableColumn(c.name, c.type, c.description) for c in stage.table.columns]
-
-    @dg.asset(
+def table_asset(stage: Stage, bare: bool = False) -> dg.AssetsDefinition:
+    declare = partial(
+        dg.asset,
         name=stage.name,
         description=f"{stage.table.description} (`{stage.table.name}`).",
         group_name=stage.layer,
         kinds={"duckdb", "parquet"},
         deps=list(stage.deps),
-        partitions_def=definition,
-        backfill_policy=dg.BackfillPolicy.single_run() if definition else None,
-        check_specs=specs,
-        metadata={"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": stage.table.name},
         required_resource_keys={"lake"},
         output_required=False,
     )
+    if not bare:
+        definition = partitions.of_asset(stage.name)
+        declare = partial(
+            declare,
+            deps=[partitions.dependency(stage.name, on) for on in stage.deps],
+            partitions_def=definition,
+            backfill_policy=dg.BackfillPolicy.single_run() if definition else None,
+            check_specs=checks.specs(stage),
+            metadata=_metadata(stage),
+            freshness_policy=reporting.freshness_policy(sources_of(stage.name)),
+        )
+
+    @declare()
     def _table(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        lake: Lake = context.resources.lake
-        committed = build(lake, stage, context.run.run_id)
-        latest = publications.latest(lake.catalog, stage.datasets)
-        held = [p for p in latest if not p.passed]
-        if not held:
-            summary = _summary(latest)
-            yield dg.Output(None, metadata=summary, data_version=dg.DataVersion(summary["content_hash"]))
-        if definition:
-            keys = {p.partition for p in committed}.intersection(definition.get_partition_keys())
-            yield from _report_partitions(context, stage, keys.union(partitions.requested_keys(context)), latest)
-            yield dg.AssetCheckResult(check_name=ADMITTED, passed=not held)
-        yield from _check_results(stage, latest)
+        yield from _materialize(stage, context)
 
     return _table

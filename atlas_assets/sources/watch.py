@@ -35,7 +35,8 @@ def _start(word: str) -> date:
     )
 
 
-def _parse(words: list[str]) -> Watch:
+def parse_watch(typed: list[str]) -> Watch:
+    words = sorted({word.lower().replace("_", "-") for word in typed})
     named = [word for word in words if word in all_sources()]
     towns = tuple(word for word in words if len(word) == 7 and word.isdigit())
     states = tuple(word.upper() for word in words if word.upper() in ibge.STATE_CODES)
@@ -53,8 +54,7 @@ def _parse(words: list[str]) -> Watch:
 
 def watch_of(settings: Settings) -> Watch:
     """Empty when unset. With no source named, the sources that `atlas collect` takes by default."""
-    words = sorted({word.lower().replace("_", "-") for word in settings.items("watch")})
     try:
-        return _parse(words) if words else Watch()
+        return parse_watch(words) if (words := settings.items("watch")) else Watch()
     except UsageError as error:
         raise UsageError(f"ATLAS_WATCH: {error}") from None

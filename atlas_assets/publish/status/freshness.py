@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from atlas_assets.brazil.dates import now
-from atlas_assets.collect.request import EVERYTHING
+from atlas_assets.brazil import ibge
+from atlas_assets.brazil.dates import now, today
+from atlas_assets.collect.request import EVERYTHING, Request
 from atlas_assets.evidence.ingest import dataset_of
-from atlas_assets.lake import dates, publications
+from atlas_assets.lake import dates, parquet, publications
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import File, Publication
 from atlas_assets.lake.schema.publishing import polls
@@ -39,7 +40,10 @@ class Freshness(NamedTuple):
 
 
 def _polls(lake: Lake, ente: str | None) -> tuple[dict[str, datetime], dict[str, str]]:
-    here = sa.true() if ente is None else polls.c.ente.is_(None) | polls.c.ente.in_((ente, ente[:2]))
+    """A register is one file for the whole country, so a look at it for any place counts for all."""
+    registers = [slug for slug, source in all_sources().items() if all(kind.whole for kind in source.kinds)]
+    anywhere = polls.c.ente.is_(None) | polls.c.fonte.in_(registers)
+    here = sa.true() if ente is None else anywhere | polls.c.ente.in_((ente, ente[:2]))
     newest = sa.select(sa.func.max(polls.c.id)).where(here).group_by(polls.c.fonte, polls.c.erro.is_(None))
     rows = lake.catalog.read(polls.select().where(polls.c.id.in_(newest)).order_by(polls.c.id))
     errors = {row.fonte: row.erro for row in rows}
@@ -102,6 +106,42 @@ def freshness(lake: Lake, ente: str | None = None, at: datetime | None = None) -
         )
         for slug, source in all_sources().items()
     ]
+
+
+def places_of(request: Request) -> list[str | None]:
+    """The entes that a request names, or None for the country."""
+    return [*request.municipios, *(ibge.STATE_CODES[uf] for uf in request.ufs)] or [None]
+
+
+def problem(row: Freshness) -> str | None:
+    if row.estado == "nao_verificada":
+        since = f"since {row.ultima_consulta:%Y-%m-%d %H:%M} UTC" if row.ultima_consulta else "yet"
+        return f"not checked {since}" + (f" ({row.erro})" if row.erro else "")
+    if row.estado == "fonte_parada":
+        return f"source stopped: no change since {row.ultima_atualizacao:%Y-%m-%d}"
+    return "not collected" if row.estado == "nao_coletada" else None
+
+
+class Gaps:
+    """Why a partition of a source's evidence is not fresh. Dagster's policies know only an asset's last run."""
+
+    def __init__(self, lake: Lake, source: Source, watched: Request) -> None:
+        self._lake = lake
+        self._admitted = publications.admitted(lake.catalog, [dataset_of(source)])
+        self._now = [
+            f"{place or 'Brasil'}: {text}"
+            for place in places_of(watched)
+            for row in freshness(lake, place)
+            if row.fonte == source.slug and (text := problem(row))
+        ]
+
+    def of(self, key: str | None) -> list[str]:
+        """A past period must have been read whole. The present one is as fresh as each watched place."""
+        if key is None or str(today()).startswith(key):
+            return self._now
+        files = _files([p for p in self._admitted if p.partition == key], "coverage")
+        states = parquet.read(self._lake, files, ["estado"])["estado"].to_pylist() if files else []
+        return [] if "completa" in states else ["collected only in part" if states else "not collected"]
 
 
 SOURCES = LiveTable(

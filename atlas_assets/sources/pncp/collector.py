@@ -1,20 +1,25 @@
 """Which PNCP listings answer a request."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from atlas_assets.brazil import ibge
-from atlas_assets.brazil.dates import months, today, years
+from atlas_assets.brazil.dates import months, years
 from atlas_assets.collect.collection import Client, Collection, Step
 from atlas_assets.collect.http import FetchFailed
 from atlas_assets.collect.request import EVERYTHING, Cover, Request
 from atlas_assets.sources.model import Signal
-from atlas_assets.sources.pncp.listing import Listing
+from atlas_assets.sources.pncp import feed
+from atlas_assets.sources.pncp.listing import Listing, check_page, dates
 from atlas_assets.sources.pncp.records import CONTRACT, PURCHASE
 
 _CONTRACTS, _PURCHASES = "/v1/contratos", "/v1/contratacoes/publicacao"
+_CONTRACT_FEED, _PURCHASE_FEED = "/v1/contratos/atualizacao", "/v1/contratacoes/atualizacao"
 _MODALITIES = " ".join(map(str, range(1, 21)))
 _LAST_CERTAIN_MODALITY = 14  # later codes were added in 2026, and an older server refuses them
 
@@ -23,23 +28,40 @@ def modalities(client: Client) -> list[int]:
     return [int(code) for code in client.lake.settings.items("pncp_modalidades", _MODALITIES)]
 
 
+def _is_feed(collection: Collection) -> bool:
+    """The feed lists what changed in a window. That includes all that was published in it, but shows no removal."""
+    return collection.request.options == feed.OPTIONS
+
+
+@contextmanager
+def _if_served(modality: int) -> Iterator[None]:
+    try:
+        yield
+    except FetchFailed as error:
+        refused = error.reply and error.reply.status in (400, 422) and b"modalidade" in error.reply.body.lower()
+        if not (refused and modality > _LAST_CERTAIN_MODALITY):
+            raise
+
+
 def _purchases(step: Step, place: dict[str, str], start: date, end: date, records: bool = True) -> dict[str, Any]:
     found: dict[str, Any] = {}
+    path = _PURCHASE_FEED if records and _is_feed(step.collection) else _PURCHASES
     for code in modalities(step.collection):
-        listing = Listing(step, _PURCHASES, {"codigoModalidadeContratacao": code, **place}, 50, records)
-        try:
-            found |= listing.read(start, end)
-        except FetchFailed as error:
-            refused = error.reply and error.reply.status in (400, 422) and b"modalidade" in error.reply.body.lower()
-            if not (refused and code > _LAST_CERTAIN_MODALITY):
-                raise
+        with _if_served(code):
+            found |= Listing(step, path, {"codigoModalidadeContratacao": code, **place}, 50, records).read(start, end)
     return found
+
+
+def _step(collection: Collection, name: str, work: Callable[[Step], None], cover: Cover) -> None:
+    """A feed is never resumed: an earlier attempt's reading of it is already out of date."""
+    whole = not _is_feed(collection)
+    collection.step(name, work, cover if whole else msgspec.structs.replace(cover, scope=None), resumable=whole)
 
 
 def _read_purchases(place: dict[str, str], start: date, end: date, step: Step) -> None:
     found = _purchases(step, place, start, end)
     step.count = step.expected = len(found)
-    if code := place.get("codigoMunicipioIbge"):
+    if (code := place.get("codigoMunicipioIbge")) and not _is_feed(step.collection):
         # A municipal buyer's units all sit in its town, so this listing held all of its purchases.
         buyers = {body.get("cnpj") for body in found.values() if body.get("esferaId") == "M"}
         sql = "SELECT DISTINCT orgao_cnpj FROM atlas_contratacoes WHERE ente_codigo = ?"
@@ -55,14 +77,14 @@ def collect_purchases(collection: Collection) -> None:
     for code in request.municipios:
         for start, end in years(*request.period):
             work = partial(_read_purchases, {"codigoMunicipioIbge": code}, start, end)
-            collection.step(f"{code} {start}..{end}", work, Cover(PURCHASE.name, code, None, start, end))
+            _step(collection, f"{code} {start}..{end}", work, Cover(PURCHASE.name, code, None, start, end))
     for start, end in months(*request.period):
         for uf in request.ufs:
             cover = Cover(PURCHASE.name, f"{ibge.STATE_CODES[uf]}{EVERYTHING}", None, start, end)
-            collection.step(f"{uf} {start}..{end}", partial(_read_purchases, {"uf": uf}, start, end), cover)
+            _step(collection, f"{uf} {start}..{end}", partial(_read_purchases, {"uf": uf}, start, end), cover)
         if request.national:
             cover = Cover(PURCHASE.name, EVERYTHING, EVERYTHING, start, end)
-            collection.step(f"{start}..{end}", partial(_read_purchases, {}, start, end), cover)
+            _step(collection, f"{start}..{end}", partial(_read_purchases, {}, start, end), cover)
 
 
 def known_buyers(client: Client, code: str) -> set[str]:
@@ -87,9 +109,12 @@ def _find_buyers(code: str, buyers: set[str], step: Step) -> None:
 
 def _read_contracts(buyers: list[str | None], start: date, end: date, step: Step) -> None:
     found: dict[str, Any] = {}
+    whole = not _is_feed(step.collection)
     for buyer in buyers:
-        found |= Listing(step, _CONTRACTS, {"cnpjOrgao": buyer} if buyer else {}, 500).read(start, end)
-        step.covers += [Cover(CONTRACT.name, None, buyer, start, end)] if buyer else []
+        found |= Listing(
+            step, _CONTRACTS if whole else _CONTRACT_FEED, {"cnpjOrgao": buyer} if buyer else {}, 500
+        ).read(start, end)
+        step.covers += [Cover(CONTRACT.name, None, buyer, start, end)] if buyer and whole else []
     step.count = step.expected = len(found)
     if not buyers:
         step.shortfall = "nenhum órgão do município foi encontrado no PNCP"
@@ -100,19 +125,46 @@ def collect_contracts(collection: Collection) -> None:
     if request.ufs or request.national:  # there is no filter by state, so a state is read from the whole
         for start, end in months(*request.period):
             cover = Cover(CONTRACT.name, EVERYTHING, EVERYTHING, start, end)
-            collection.step(f"{start}..{end}", partial(_read_contracts, [None], start, end), cover)
+            _step(collection, f"{start}..{end}", partial(_read_contracts, [None], start, end), cover)
         return
     for code in request.municipios:
         buyers: set[str] = set()
         if collection.step(f"{code} órgãos", partial(_find_buyers, code, buyers), resumable=False):
             for start, end in years(*request.period):
                 work = partial(_read_contracts, [*sorted(buyers)], start, end)
-                collection.step(f"{code} {start}..{end}", work, Cover(CONTRACT.name, code, None, start, end))
+                _step(collection, f"{code} {start}..{end}", work, Cover(CONTRACT.name, code, None, start, end))
+
+
+def _first_page(client: Client, path: str, params: dict[str, Any], size: int) -> Iterator[dict[str, Any]]:
+    params = params | {"pagina": 1, "tamanhoPagina": size}
+    reply = client.fetch(path, params, allow=(204,), check=check_page)
+    if reply.status == 200:
+        yield reply.json
 
 
 def poll_contracts(client: Client, watch: Request) -> Iterator[Signal]:
-    yield Signal("dia", str(today()), watch)
+    def pages(place: Request, start: date, end: date) -> Iterator[dict[str, Any]]:
+        if place.national:
+            yield from _first_page(client, _CONTRACT_FEED, dates(start, end), 10)
+        for code in place.municipios:
+            for buyer in sorted(known_buyers(client, code)):
+                yield from _first_page(client, _CONTRACT_FEED, dates(start, end) | {"cnpjOrgao": buyer}, 500)
+
+    return feed.signals(client, watch, pages, by_state=False)
 
 
 def poll_purchases(client: Client, watch: Request) -> Iterator[Signal]:
-    yield Signal("dia", str(today()), watch)
+    def pages(place: Request, start: date, end: date) -> Iterator[dict[str, Any]]:
+        where = (
+            {"uf": place.ufs[0]}
+            if place.ufs
+            else {}
+            if place.national
+            else {"codigoMunicipioIbge": place.municipios[0]}
+        )
+        for code in modalities(client):
+            with _if_served(code):
+                params = {**dates(start, end), **where, "codigoModalidadeContratacao": code}
+                yield from _first_page(client, _PURCHASE_FEED, params, 50)
+
+    return feed.signals(client, watch, pages, by_state=True)
