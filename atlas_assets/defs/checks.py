@@ -77,12 +77,13 @@ def results(
     target = _target(context)
     for name, check in checks_for(stage.table).items():
         failed = _failures(name, latest)
-        elsewhere = bool(failed and requested) and not any(key in requested for _, key in failed)
+        elsewhere = bool(failed and requested) and not any(stage.key_of(key) in requested for _, key in failed)
         yield evaluation(stage.name, name, list(failed.values()), None, check.blocking and not elsewhere, target)
     whole = [None] if declared and not requested else []
     if any(spec.name == ADMITTED for spec in declared.values()) or not declared:
         for key in (*keys, *whole):
-            held = [f"{n}: {why}" for p in latest if key in (None, p.partition) for n, why in p.failures.items()]
+            here = [p for p in latest if key in (None, stage.key_of(p.partition))]
+            held = [f"{name}: {why}" for p in here for name, why in p.failures.items()]
             yield evaluation(
                 stage.name, ADMITTED, held, key, bool(held) and (not requested or key in requested), target
             )

@@ -29,7 +29,7 @@ from atlas_assets.sources.model import Source
 REFRESH = "atlas/refresh"  # the tag of a run that builds whatever is out of date
 NO_RETRIES = {"dagster/max_retries": "0"}
 _JOB = "__ASSET_JOB"
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @dataclass
@@ -50,7 +50,7 @@ class _Runs:
 
     def run(self, names: Collection[str], config: Mapping[str, Any] | None = None, here: bool = False) -> None:
         """`here` keeps the run off the Celery workers, which cannot see this machine's files."""
-        config, tags = {**(config or {}), **_QUIET}, {**NO_RETRIES, **({REFRESH: "cli"} if RELEASE in names else {})}
+        config, tags = {**(config or {}), **QUIET}, {**NO_RETRIES, **({REFRESH: "cli"} if RELEASE in names else {})}
         if broker_url(self.lake.settings) and not here:
             job = ReconstructableRepository.for_module("atlas_assets.definitions", "defs").get_reconstructable_job(_JOB)
             keys = [dg.AssetKey(name) for name in names]

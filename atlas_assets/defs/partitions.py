@@ -26,6 +26,11 @@ def _calendar(unit: str, first: date) -> dg.TimeWindowPartitionsDefinition:
     return dg.TimeWindowPartitionsDefinition(start, spelling, timezone=TIMEZONE, cron_schedule=cron, end_offset=1)
 
 
+def _by_state(first: date) -> dg.MultiPartitionsDefinition:
+    states = dg.StaticPartitionsDefinition(sorted(ibge.STATE_CODES))
+    return dg.MultiPartitionsDefinition({"ano": _calendar("year", first), "uf": states})
+
+
 @cache
 def _first_day(stage: str) -> date:
     return min((source.first_day for source in sources_of(stage)), default=date(2015, 1, 1))
@@ -33,18 +38,19 @@ def _first_day(stage: str) -> date:
 
 @cache
 def of_asset(name: str) -> Partitions | None:
-    if stage := all_stages().get(name):
+    if (stage := all_stages().get(name)) and stage.by_state:
+        return _by_state(_first_day(name))
+    if stage:
         return None if stage.grain is Grain.NONE else _calendar(stage.grain, _first_day(name))
     [source] = (source for source in all_sources().values() if snapshot_asset(source) == name)
-    if source.windows != "year_uf":
-        return _calendar(source.windows, source.first_day)
-    states = dg.StaticPartitionsDefinition(sorted(ibge.STATE_CODES))
-    return dg.MultiPartitionsDefinition({"ano": _calendar("year", source.first_day), "uf": states})
+    return _by_state(source.first_day) if source.windows == "year_uf" else _calendar(source.windows, source.first_day)
 
 
 def is_listed(stage: str, key: str) -> bool:
     """Rows that are undated, or dated outside their source's years, count only in the asset's total."""
-    return key != UNDATED and str(_first_day(stage))[: len(key)] <= key <= str(today())
+    period, _, uf = key.partition("|")
+    in_years = period != UNDATED and str(_first_day(stage))[: len(period)] <= period <= str(today())
+    return in_years and (not uf or uf in ibge.STATE_CODES)
 
 
 def dependency(name: str, on: str) -> dg.AssetDep:

@@ -38,14 +38,16 @@ def _materialize(stage: Stage, context: dg.AssetExecutionContext) -> Iterator[An
     before = dates.last_updates(lake.catalog) if read else {}
     committed = build(lake, stage, context.run.run_id)
     for source in read:
-        if (changed := dates.last_updates(lake.catalog).get(source.slug)) != before.get(source.slug):
-            yield dg.AssetMaterialization(reporting.source_key(source), metadata={"changed_at": f"{changed} UTC"})
+        if (updated := dates.last_updates(lake.catalog).get(source.slug)) != before.get(source.slug):
+            yield dg.AssetMaterialization(reporting.source_key(source), metadata={"changed_at": f"{updated} UTC"})
     latest = publications.latest(lake.catalog, stage.datasets)
     requested = partitions.requested_keys(context)
-    keys = sorted({*requested, *(p.partition for p in committed if partitions.is_listed(stage.name, p.partition))})
+    changed = {stage.key_of(p.partition) for p in committed}
+    keys = sorted({*requested, *(key for key in changed if partitions.is_listed(stage.name, key))})
     for key in keys:
-        if all(p.passed for p in latest if p.partition == key):
-            version, metadata = _summary(here := [p for p in latest if p.partition == key])
+        here = [p for p in latest if stage.key_of(p.partition) == key]
+        if all(p.passed for p in here):
+            version, metadata = _summary(here)
             metadata |= {"coverage": _coverage(lake, here)} if read else {}
             yield reporting.partition_event(stage.name, key, version, metadata)
     if requested:

@@ -12,6 +12,7 @@ from atlas_assets.lake.publications import Publication
 from atlas_assets.metadata.rules import APPROVED_BY
 from atlas_assets.publish.checks import checked
 from atlas_assets.publish.stages import Stage, all_stages
+from atlas_assets.publish.tables import table_named
 
 APPROVABLE = frozenset({"table_has_last_update", "no_sudden_shrink"})
 
@@ -24,10 +25,10 @@ def _approve(lake: Lake, stage: Stage, datasets: list[str], by: str) -> list[Pub
             for p in publications.latest(lake.catalog, datasets)
             if not APPROVABLE.isdisjoint(p.failures)
         ]
-        if not drafts:
-            return []
-        record_update(lake.catalog, stage.table.name, by=by)
-        results = checked(lake, stage.table, drafts, publications.admitted(lake.catalog))
+        results, admitted = [], publications.admitted(lake.catalog)
+        for table in dict.fromkeys(p.table for p in drafts):
+            record_update(lake.catalog, table, by=by)
+            results += checked(lake, table_named(table), [p for p in drafts if p.table == table], admitted)
         with lake.catalog.transaction() as connection:
             return publications.insert(connection, results)
 
