@@ -45,12 +45,15 @@ CURRENT = {
     "an interim seizure": ([FILED, "JUNTADA DE PENHORA REALIZADA SISBAJUD"], [1]),
     "an attached sentence": ([FILED, ("JUNTADA DE PETIÇÃO DE MANIFESTAÇÃO", File("Petição"), File("Sentença"))], [1]),
     "another case's sentence, filed by the clerk": (
-        [FILED, ("JUNTADA DE OUTROS DOCUMENTOS", File("Sentença", [f"Autos nº {OTHER_CASE}\nJulgo procedente."]))], [1],
+        [FILED, ("JUNTADA DE SENTENÇA", File("Sentença", [f"Autos nº {OTHER_CASE}\nJulgo procedente."]))], [1],
     ),
     "a partial decision on the merits": (
         [*ANSWERED, ("JULGAMENTO ANTECIPADO PARCIAL DO MÉRITO", File("Sentença"))], [2],
     ),
     "embargos de declaração": ([*APPEALED, ("EMBARGOS DE DECLARAÇÃO NÃO ACOLHIDOS", File("Sentença"))], [7]),
+    "a sentence sent out with a letter": ([*APPEALED, ("EXPEDIÇÃO DE OFÍCIO", File("Ofício"), File("Sentença"))], [7]),
+    "a lay judge's draft": ([*ANSWERED, ("PROFERIDA DECISÃO POR JUIZ LEIGO", File("Projeto de sentença"))], [2]),
+    "a criminal record in a civil case": ([*ANSWERED, "JUNTADA DE CERTIDÃO CRIMINAL"], [2]),
     "provisional enforcement": ([*APPEALED, "JUNTADA DE PETIÇÃO DE CUMPRIMENTO PROVISÓRIO DE SENTENÇA"], [6, 7]),
     "enforcement after the appeal": ([*APPEALED, *ENFORCED[3:], "EXPEDIÇÃO DE CITAÇÃO", "JUNTADA DE LAUDO"], [6]),
     "the sentence that ends an enforcement": ([*ENFORCED, ("HOMOLOGADA A TRANSAÇÃO", File("Sentença"))], [6]),

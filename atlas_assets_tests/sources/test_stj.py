@@ -68,7 +68,9 @@ def test_rows_of_one_tema_merge_unless_they_disagree():
 
 
 def test_sumulas_are_the_same_from_a_spreadsheet_and_from_json():
-    [sheet] = parsed("Súmulas\nNÚMERO;Enunciado;Situação;data\n7;Não há reexame.;Ativa;28/06/1990\n".encode("cp1252"))
+    [sheet] = parsed(
+        "Súmulas\nNÚMERO;Enunciado;Situação;data\n7.0;Não\xa0há reexame.;Ativa;28/06/1990\n".encode("cp1252")
+    )
     [listed] = parsed('{"numero": 7, "enunciado": "Não há reexame.", "status": "ativa", "data": "1990-06-28"}'.encode())
 
     assert (sheet.key, sheet.data) == (listed.key, listed.data)
@@ -91,4 +93,6 @@ def test_the_real_files(home, real):
     assert home.tuples(counts.format("WHERE regexp_matches(precedente, '^(sumula|tema)')")) == [
         ("sumula", 676, 29), ("tema", 1462, 192),
     ]  # fmt: skip
-    assert home.tuples("SELECT precedente[:12] FROM atlas_precedentes WHERE validade = 'desconhecida'") == [("controversia",)]
+    assert home.tuples("SELECT precedente[:12] FROM atlas_precedentes WHERE validade = 'desconhecida'") == [
+        ("controversia",)
+    ]

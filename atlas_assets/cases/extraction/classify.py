@@ -42,8 +42,8 @@ _PETITIONS = _table(
 _DECISIONS = _table(
     acordao="acordao|decisao monocratica|voto",
     saneamento="saneamento|saneador",
-    sentenca="(?<!cumprimento de )(?<!execucao de )sentenca|julgad[ao]s? .*procedente"
-    "|extint[oa] (?:o processo|a execucao)",
+    sentenca="(?<!cumprimento de )(?<!execucao de )(?<!projeto de )sentenca"
+    "|julgad[ao]s? .*procedente|extint[oa] (?:o processo|a execucao)",
     decisao_interlocutoria="decisao|liminar",
     despacho="despacho",
 )
@@ -72,6 +72,7 @@ _ATTACHMENTS = _table(
     declaracao="declaracao de",
 )
 _BY_A_PARTY = re.compile(r"juntada de (?:peticao|documento|procuracao|substabelecimento)|peticao (?:enviada|inicial)")
+_CLERICAL = re.compile("expedi|juntada d[eao] (?!acordao|decisao|despacho|sentenca)")
 _DIGITISED = re.compile("digitaliza")
 _ADDRESSED = re.compile(r"\b(?:excelentissim|exm[oa]|ao (?:douto |d |mm )?juizo|meritissim|egregi)")
 _FILED_UNDER = re.compile(rf"(?i:autos|processo|recurso|apelação|agravo)[^\d]{{0,40}}({CNJ_NUMBER.pattern})")
@@ -143,6 +144,10 @@ def _of_court(part: Part, case: str, first: bool) -> Kind:
         return _of_attachment(part, case)
     if _DIGITISED.search(name) and (subtype := _first(_PETITIONS, label)):
         return Kind("peticao", subtype, "type_from_label")
+    # What the clerk sends out or files carries copies of earlier decisions. An acórdão does arrive that way.
+    decision = _first(_DECISIONS, label)
+    if "copia" in label or (_CLERICAL.match(name) and decision not in (None, "acordao") and not _first(_ACTS, label)):
+        return _of_attachment(part, case)
     clues = [("type_from_label", label)]
     if first:
         clues += [("type_from_movement", name), ("type_from_text", _titles(part))]

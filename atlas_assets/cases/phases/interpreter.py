@@ -59,9 +59,10 @@ class Interpretation(msgspec.Struct, kw_only=True):
 
 
 _BEFORE_SENTENCE = {Act.FILING: INITIAL, Act.ANSWER: ANSWER, Act.ORGANISING: ORGANISATION, Act.EVIDENCE: EVIDENCE}
-_CRIMINAL = re.compile(
-    r"\b(?:(?:acao|execucao|transacao) penal|execucao da pena|criminal|denuncia\b|inquerito policial|punibilidade"
-    r"|prisao (?:preventiva|em flagrante)|termo circunstanciado|habeas corpus|resposta a acusacao|absolutoria)"
+_CRIMINAL_CLASS = re.compile(r"penal|\bpena\b|crim|inquerito policial|prisao|termo circunstanciado|habeas corpus")
+_CRIMINAL_MOVEMENT = re.compile(
+    r"(?:recebida|oferecida|rejeitada) a denuncia\b|(?:execucao|transacao) penal|punibilidade|resposta a acusacao"
+    r"|prisao (?:preventiva|em flagrante)|sentenca (?:absolutoria|condenatoria)"
 )
 _EXECUTION_SUIT = re.compile(
     r"(?<!embargos a )execucao (?:fiscal|de titulo|por quantia certa)|cumprimento.{0,12} de sentenca"
@@ -157,7 +158,7 @@ def _movements(extraction: Extraction) -> list[list[Document]]:
 
 def _outside(extraction: Extraction, names: str) -> str | None:
     case_class = plain(extraction.case_class or "")
-    if extraction.system == "seeu" or _CRIMINAL.search(f"{case_class} {names}"):
+    if extraction.system == "seeu" or _CRIMINAL_CLASS.search(case_class) or _CRIMINAL_MOVEMENT.search(names):
         return "Processo penal ou de execução penal: as sete fases são do processo civil."
     first = next((d for d in extraction.documents if d.type == "peticao" and d.docket == "Recurso"), None)
     if "agravo de instrumento" in case_class or (first and first.subtype == "agravo_instrumento"):
@@ -181,13 +182,15 @@ def _version_1(extraction: Extraction) -> Interpretation:
     movements = _movements(extraction)
     walk = _Walk(_is_execution_suit(extraction))
     outside = _outside(extraction, " ".join(plain(group[0].movement_name or "") for group in movements))
+    appeal_alone = all(group[0].docket == "Recurso" for group in movements)
     for group in [] if outside else movements:
         for signal in signals.of_movement(group):
-            if group[0].docket != "Recurso" or signal.act in (Act.ARCHIVED, Act.REOPENED):
+            closes = signal.act in (Act.ARCHIVED, Act.REOPENED)
+            if appeal_alone and not closes:  # all that happens in an appeal's docket, even its distribution
+                walk.enter(APPEAL, signal, note="Anula a sentença" if signal.act is Act.ANNULMENT else None)
+            elif appeal_alone or not (closes and group[0].docket == "Recurso"):
                 walk.take(signal)
-            else:  # whatever happens in an appeal's own docket, its distribution included, is the appeal
-                walk.enter(APPEAL, signal, ENFORCEMENT, "Anula a sentença" if signal.act is Act.ANNULMENT else None)
-    if not (outside or walk.current) and movements[0][0].docket == "Recurso":
+    if appeal_alone and not (outside or walk.current):
         walk.enter(APPEAL, Signal(Act.APPEAL, movements[0][0], "movimentacao"), note="Autos de recurso")
     if not (outside or walk.current):
         outside = "Nenhuma movimentação ou documento da exportação indica uma das sete fases."

@@ -61,11 +61,11 @@ _NAMES = [
         (Act.SENTENCE, r"julgad\w+ .*procedente|(?:im)?procedencia|extinto o processo|homologada a transacao"
                        r"|prejudicada a acao|indeferida a peticao inicial"
                        r"|declarada decadencia|homologada a (?:desistencia|renuncia)"
-                       r"|proferida (?:a )?sentenca|decisao d[eo] juiz leigo homologada"
+                       r"|proferida (?:a )?sentenca|homolog.* juiz leigo|juiz leigo homolog"
                        r"|(?:concedida|denegada)(?: em parte)? a seguranca"),
         (Act.EVIDENCE, r"audiencia (?:de instrucao|una)|nomeado perito|laudo|alegacoes finais|pericia"),
         (Act.ORGANISING, r"saneamento|saneador|impugnacao a contestacao|replica|especificacao de provas"),
-        (Act.ANSWER, r"contestacao|reconvencao|citacao|revelia|audiencia de (?:conciliacao|mediacao)"),
+        (Act.ANSWER, r"contestacao|reconvencao|citacao|revelia|audiencia d[eo] (?:conciliacao|mediacao|art 334)"),
         (Act.FILING, r"peticao (?:de )?inicial|emenda a|distribuido"),
     )
 ]  # fmt: skip

@@ -45,14 +45,15 @@ _EMPTY_MONTH_BYTES = 1024
 def _filled(item: Any) -> dict[str, Any]:
     if not isinstance(item, dict):
         raise ValueError("it is not an object")
-    trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in item.items()}
+    trimmed = {name: v.replace("\xa0", " ").strip() if isinstance(v, str) else v for name, v in item.items()}
     return {name: value for name, value in trimmed.items() if value not in ("", None, [])}
 
 
 def _number(data: dict[str, Any], name: str) -> int:
-    if not re.fullmatch(r"\d{1,12}", text := str(data.get(name, "")).replace(".", ""), re.ASCII):
-        raise ValueError(f"{name} is {data.get(name, '')!r}, not a number")
-    return int(text)
+    """`1.076` has a thousands point, and `7.0` is how a spreadsheet writes 7."""
+    if not (match := re.fullmatch(r"(\d{1,3}(?:\.\d{3})+|\d{1,12})(?:[.,]00?)?", str(data.get(name, "")), re.ASCII)):
+        raise ValueError(f"{name} is {data.get(name, '')!r}, not a whole number")
+    return int(match[1].replace(".", ""))
 
 
 def _with_iso_dates(data: dict[str, Any]) -> dict[str, Any]:
@@ -71,9 +72,11 @@ def _espelho(item: Any, locator: str) -> Record:
 
 def _tema(cells: dict[str, Any], locator: str) -> Record:
     """It is cited by type and number. A row with no type has only the portal's own sequence."""
+    cells = _with_iso_dates(_filled(cells))
     kind = slug(cells.get("tipoPrecedente", ""))
-    key = f"{kind or 'sequencial'}-{_number(cells, 'numeroPrecedente' if kind else 'sequencialPrecedente')}"
-    return Record(TEMA, key, _with_iso_dates(cells), locator)
+    field = "numeroPrecedente" if kind else "sequencialPrecedente"
+    cells[field] = str(_number(cells, field))
+    return Record(TEMA, f"{kind or 'sequencial'}-{cells[field]}", cells, locator)
 
 
 def _listed_tema(item: Any, locator: str) -> Record:
