@@ -31,7 +31,7 @@ _ALIASES = {
     "base legal": "base", "basis": "base", "de": "inicio", "start": "inicio", "from": "inicio",
     "data inicio": "inicio", "ate": "fim", "end": "fim", "to": "fim", "data fim": "fim",
 }  # fmt: skip
-_MAX_VALUE = Decimal(10) ** 15
+_MAX_GROWTH = 100  # a lost decimal comma multiplies an amount by this
 
 
 def applied(lake: Lake) -> Added:
@@ -90,8 +90,9 @@ def _read_row(row: Row) -> tuple[list[Rule], Parameter]:
     if not (declared := _declared(rule, cells["parametro"])):
         known = ", ".join(dict.fromkeys(parameter.name for parameter in rule.parameters)) or "none"
         raise ValueError(f"{rule.slug} has no parameter {cells['parametro']!r}; it has {known}")
-    if not 0 <= (value := parse_amount(cells["valor"].removesuffix("%"))) < _MAX_VALUE:
-        raise ValueError(f"valor {cells['valor']!r} is negative or too large")
+    value, highest = parse_amount(cells["valor"].removesuffix("%")), max(parameter.value for parameter in declared)
+    if not 0 <= value < _MAX_GROWTH * highest:
+        raise ValueError(f"valor {cells['valor']!r} is negative, or at least {_MAX_GROWTH} times Atlas's {highest}")
     name, is_policy = declared[0].name, declared[0].policy
     basis = f"{'Critério do operador, sem base legal' if is_policy else 'Informado pelo operador'}: {cells['base']}"
     plain = Decimal(format(value.normalize(), "f"))

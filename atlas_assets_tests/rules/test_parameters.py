@@ -55,6 +55,7 @@ def test_a_file_as_people_type_it_gives_the_clean_files_parameters():
         ("1,executivo_municipal,50.500,2025-01-01,,Lei", "ambiguous"),
         ("1,executivo_municipal,50,5,2025-01-01,,Lei", "7 cells"),
         ("1,executivo_municipal,-1,2025-01-01,,Lei", "negative"),
+        ("9,limite_inciso_ii,6800000,2027-01-01,2027-12-31,Decreto", "100 times"),
         ("1,executivo_municipal,50,2025-01-01,,", "base is empty"),
         ("1,executivo_municipal,50,,,Lei", "inicio is empty"),
         ("1,executivo_municipal,50,2025-01-01,2024-01-01,Lei", "before inicio"),

@@ -18,7 +18,7 @@ _LIMITS = (
     Parameter("antecipacao_de_receita", Decimal(7), f"{_RESOLUTION}, art. 10", _SINCE),
     Parameter("fracao_de_alerta_do_credito", Decimal("0.9"), "LC 101/2000, art. 59, § 1º, III", LRF_START),
 )
-# Its value is the IBGE code of where Congress recognised a calamity: 1 for the whole country.
+# Its value is the IBGE code of the state where Congress recognised a calamity, or 1 for the whole country.
 _CALAMITY = "calamidade_no_ente"
 _CALAMITIES = (
     Parameter(_CALAMITY, Decimal(1), "Decreto Legislativo 6/2020", date(2020, 3, 20), date(2020, 12, 31)),
@@ -27,7 +27,7 @@ _CALAMITIES = (
 
 
 def _calamity(facts: Facts, annex: Annex) -> Parameter | None:
-    places = (int(ibge.UNION), int(annex.ente[:2]), int(annex.ente))
+    places = (int(ibge.UNION), int(annex.ente[:2]))
     return next(
         (p for p in facts.parameters if p.name == _CALAMITY and p.value in places and p.valid_on(annex.end)), None
     )

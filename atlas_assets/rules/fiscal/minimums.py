@@ -60,7 +60,8 @@ def _compare(facts: Facts, annex: Annex, area: str) -> Comparison:
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
     for annex in annexes(facts, accounts.SUMMARY_ANNEX, (accounts.HEALTH, accounts.EDUCATION)):
-        yield from (_compare(facts, annex, area) for area in _AREAS)
+        if annex.evidence or annex.end.month == 12:
+            yield from (_compare(facts, annex, area) for area in _AREAS)
 
 
 MINIMUMS = Rule(

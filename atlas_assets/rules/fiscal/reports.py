@@ -63,8 +63,23 @@ class Annex:
         return "receita corrente líquida", self.cell(plain_code, column)
 
 
+def _left_out(facts: Facts, name: str) -> Iterator[Annex]:
+    """An empty annex for each of the Executive's reports that was collected whole and lacks it."""
+    report = name.partition("-")[0]
+    coverage = facts.coverage(CELLS, report.lower())
+    for ente, year, periodicity, period, branch in facts.con.execute(
+        f"""SELECT codigo_ibge, ano, periodicidade, periodo, poder FROM {CELLS}
+        WHERE relatorio = ? AND coalesce(poder, 'E') = 'E' GROUP BY ALL
+        HAVING NOT bool_or(anexo = ?) AND bool_or(leiaute = 'api') ORDER BY ALL""",
+        [report, name],
+    ).fetchall():
+        if coverage.readings(ente, date(year, 1, 1)):
+            yield Annex(ente, year, periodicity, period, branch, None, {}, [])
+
+
 def annexes(facts: Facts, name: str, codes: Collection[str]) -> Iterator[Annex]:
-    """Each body's annexes, oldest first. A Finbra export counts only where the API's record is missing."""
+    """A Finbra export counts only where the API's record is missing."""
+    yield from _left_out(facts, name)
     rows = facts.rows(
         f"""SELECT codigo_ibge, ano, periodicidade, periodo, poder, if(poder <> 'E', instituicao, NULL) AS orgao,
             leiaute, urn, content_hash, evidence_uid, list(concat_ws('\t', cod_conta, lower(coluna), valor))

@@ -6,6 +6,7 @@ import pytest
 
 from atlas_assets.demo.players import siconfi
 from atlas_assets.domain import accounts
+from atlas_assets_tests.builders import on
 from atlas_assets_tests.home import Home
 from atlas_assets_tests.rules.fiscal.cases import (
     HUNDRED,
@@ -200,6 +201,19 @@ def test_a_body_within_the_transition_is_still_over_the_limit_and_the_ceiling_is
     assert (found["estado"], found["valor"], len(found["evidence_uids"])) == ("OUT", 63, 2)
     assert "admite até 63,00% no fim de 2023" in found["motivo"]
     assert "transição" not in left["motivo"]
+
+
+def test_an_annex_that_a_report_collected_whole_lacks_is_missing_evidence(home):
+    rreo = [changed(minimums(20, 30, period=period), 0, anexo="RREO-Anexo 01")[0] for period in (5, 6)]
+
+    assert not home.load("siconfi", [*personnel(40), *rreo], only=LAYERS, **on("2026-02-01"))
+
+    missing = "SELECT regra, periodo FROM atlas_comparison_runs WHERE estado = 'EVIDENCIA_INSUFICIENTE' ORDER BY ALL"
+    assert home.tuples(missing) == [
+        ("lrf-divida-consolidada", 3),
+        ("lrf-operacoes-credito", 3),
+        *[("minimos-saude-educacao", 6)] * 2,
+    ]
 
 
 def test_a_gap_names_the_years_to_collect(built):
