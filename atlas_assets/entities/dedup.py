@@ -62,7 +62,8 @@ def _compared(entities: Sequence[Named], groups: ids.Groups) -> Iterator[Proposa
     names = [Name.of(entity.nome, entity.tipo) for entity in progress(entities, "names")]
     for one, other in progress(_pairs(entities, names), "pairs"):
         a, b = entities[one], entities[other]
-        if a.entity_id != b.entity_id and not groups.obstacle(a.entity_id, b.entity_id):
+        owners = {ids.owner_of(a.entity_id), ids.owner_of(b.entity_id)} - {""}
+        if len(owners) < 2 and not groups.obstacle(a.entity_id, b.entity_id):
             found = compare(names[one], names[other], a.tipo)
             if found.verdict is not Verdict.DIFFERENT:
                 winner, loser = sorted((a, b), key=lambda e: (ids.rank(e.entity_id), -e.uses, e.entity_id))
@@ -74,6 +75,10 @@ def _doubt(proposal: Proposal, rivals: dict[str, set[str]]) -> str | None:
     loser, winner, found = proposal
     if len(rivals[loser.entity_id]) > 1:
         return "the name fits more than one identifier"
+    if ids.owner_of(loser.entity_id) != ids.owner_of(winner.entity_id):
+        return "other bodies use this name too"
+    if ids.scheme(winner.entity_id) == "ibge":
+        return "a town shares its name with other places"
     if found.score == ACRONYM:
         return "an acronym may stand for other names"
     if ids.is_official(loser.entity_id):

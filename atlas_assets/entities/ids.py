@@ -4,8 +4,10 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 
+from atlas_assets.brazil.names import fold
+
 TYPES = ("ORG", "PER", "LOC", "LAW", "POLICY", "EVENT")
-MAX_LENGTH = 64
+MAX_LENGTH, _MAX_OWNER = 64, 36
 REGISTERS = ("ibge", "siorg", "cnpj", "norma")  # official identifiers, the strongest first
 # A person's name and a bare acronym are only words until something links them to an entity.
 UNRESOLVED_SQL = "(starts_with({0}, 'per:') OR starts_with({0}, 'sigla:'))"
@@ -13,12 +15,20 @@ _WIKIDATA = "wikidata"
 _RANKS = {name: place for place, name in enumerate((*REGISTERS, _WIKIDATA))} | {"per": 8, "sigla": 9}
 
 
-def internal(prefix: str, words: Iterable[str]) -> str:
-    """`org:banco-mundial`. One that would be too long is cut, and ends in a hash of the whole."""
-    whole = f"{prefix.lower()}:{'-'.join(words)}"
+def internal(prefix: str, words: Iterable[str], owner: str = "") -> str:
+    """`org:banco-mundial`, or `org:anm.ouvidoria` for a name that means something only within its owner.
+
+    One that would be too long is cut, and ends in a hash of the whole.
+    """
+    within = fold(owner).replace(" ", "-")[:_MAX_OWNER]
+    whole = f"{prefix.lower()}:{within}{'.' if within else ''}{'-'.join(words)}"
     if len(whole) <= MAX_LENGTH:
         return whole
     return f"{whole[: MAX_LENGTH - 11]}_{hashlib.sha256(whole.encode()).hexdigest()[:10]}"
+
+
+def owner_of(entity_id: str) -> str:
+    return entity_id.partition(":")[2].rpartition(".")[0]
 
 
 def is_qid(entity_id: str) -> bool:

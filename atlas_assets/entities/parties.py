@@ -42,7 +42,7 @@ class _Names:
             return f"ibge:{ibge.STATE_CODES[who.uf]}"
         if who.sphere == "FEDERAL" and (body := self.federal(who.name)):
             return body
-        return id_for("ORG", who.name or UNNAMED, "" if who.sphere == "FEDERAL" else letters(who.uf or ""))
+        return id_for("ORG", who.name or UNNAMED, "" if who.sphere == "FEDERAL" else who.uf or "")
 
 
 def _with_ids(inputs: Inputs, view: str, columns: str, resolve: Callable[..., str | None]) -> None:

@@ -29,7 +29,7 @@ def id_for(kind: str, name: str, owner: str = "") -> str:
     parts = words(name)
     if kind == "POLICY" and parts[0] == "programa" and len(parts) > 1:
         parts = parts[1:]
-    return ids.internal(kind, [*parts, owner] if owner else parts)
+    return ids.internal(kind, parts, owner)
 
 
 def letters(text: str) -> str:

@@ -51,7 +51,7 @@ CASES = {
         "norma:lei:14133:2021": ["Lei nº 14.133, de 1º de abril de 2021", "lei 14.133/21"],
         "norma:lc:101:2000": ["LC 101/2000"],
     },
-    "Saiu a Portaria nº 5/2025. Leu a lei 3 vezes.": {"law:portaria-mec-5-2025": ["Portaria nº 5/2025"]},
+    "Saiu a Portaria nº 5/2025. Leu a lei 3 vezes.": {"law:mec.portaria-5-2025": ["Portaria nº 5/2025"]},
     "O Programa Água Boa cresceu no 5º Fórum das Águas de 2025.": {
         "policy:agua-boa": ["Programa Água Boa"],
         "event:5o-forum-aguas-2025": ["5º Fórum das Águas de 2025"],

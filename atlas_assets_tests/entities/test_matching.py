@@ -81,6 +81,12 @@ def test_the_real_pairs(real):
     assert [row["merge"] == row["same"] for row in rows if row["basis"].startswith("published")] == [True] * 15
 
 
+def test_one_name_is_not_enough_for_a_town_or_for_units_of_two_bodies():
+    named = [Named("loc:panama", "LOC", "Panamá"), Named("ibge:5216007", "LOC", "Panamá")]
+    named += [Named(ids.internal("org", ["ouvidoria"] * 9, owner), "ORG", "Ouvidoria Geral") for owner in "ab"]
+    assert [(p.loser.entity_id, p.match.verdict) for p in propose(named, ids.Groups())] == [("loc:panama", "review")]
+
+
 def test_identifiers_decide_before_names():
     names = {
         "cnpj:11111111": "Tamboril Alimentos Ltda", "cnpj:22222222": "Tamboril Alimentos Ltda",

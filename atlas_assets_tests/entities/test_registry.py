@@ -78,7 +78,7 @@ def test_one_node_whatever_the_source(built):
         ("norma:lei:99001:2024", "co_mention", 2, None),
         ("org:conselho-naval-cartas", "co_mention", 2, None),
         (f"ibge:{TOWNS[1].code}", "sanctioned", 1, None),
-        ("org:tribunal-justica-ficticio-rs", "sanctioned", 1, None),
+        ("org:rs.tribunal-justica-ficticio", "sanctioned", 1, None),
     }
     assert orphans(built) == []
 

@@ -45,8 +45,10 @@ def test_the_server_follows_the_release_through_36_merges(server, tmp_path):
     home.values |= server
     assert not home.load("noticias", misspelt(), only=LAYERS)
 
+    defs = dg.Definitions([neo4j_graph], sensors=[neo4j_sync], resources={"lake": home.lake})
+
     def is_asked():
-        return isinstance(neo4j_sync(dg.build_sensor_context(resources={"lake": home.lake})), dg.RunRequest)
+        return bool(neo4j_sync.evaluate_tick(dg.build_sensor_context(resources={"lake": home.lake}, definitions=defs)).run_requests)
 
     assert is_asked()
     assert dg.materialize([neo4j_graph], resources={"lake": home.lake}).success

@@ -159,7 +159,7 @@ class _Article:
                 cued = None
             elif not cued and before in lexicon.ARTICLES and _YEAR.match(self.text, end) and self.text[end + 1] != "d":
                 cued = "EVENT"
-            if cued and letters(piece.name):
+            if cued and len(letters(piece.name)) > 1:
                 self._typed(piece._replace(kind=cued), start, end)
             else:
                 self.unsettled.append((piece, start, end))

@@ -41,7 +41,7 @@ CITATION = re.compile(
         |emenda\ constitucional|proposta\ de\ emenda\ [àa]\ constitui[çc][ãa]o|portaria|resolu[çc][ãa]o
         |instru[çc][ãa]o\ normativa)|LC|MPV?|EC|PLP?|PEC)
     (?P<issuer>(?:\ (?:(?i:federal|estadual|municipal|distrital|conjunta|normativa|interministerial)
-        |(?![Nn][º°.o]\W|N\b)[A-Z][A-Za-z/]{1,20})){0,3})(?:\ \([A-Z]{2,3}\))?
+        |(?:d[ao]\ (?=[A-Z]{2}))?(?![Nn][º°.o]\W|N\b)[A-Z][A-Za-z/]{1,20})){0,3})(?:\ \([A-Z]{2,3}\))?
     \ (?P<sign>[Nn](?:\.?\ ?[º°o]\.?|\.)?\ ?)?
     (?P<number>\d{1,3}(?:\.\d{3})+|\d{1,6})(?P<issue>-\d\d?\b)?
     (?:\ ?/\ ?(?P<year>\d{4}|\d\d)|\ ?,?\ (?i:de\ (?:\d\d?[º°]?(?:\ de\ \w+\ de\ |[./]\d\d?[./]))?)(?P<dated>\d{4}))?
@@ -62,11 +62,11 @@ class Law(NamedTuple):
         if national and not self.issuer and self.year:
             return f"norma:{self.kind}:{self.number}:{self.year}"
         whose = self.issuer or ("" if national else publisher)
-        return ids.internal("law", filter(None, [self.kind, *whose.split(), self.number, str(self.year or "")]))
+        return ids.internal("law", filter(None, [self.kind, self.number, str(self.year or "")]), whose)
 
 
 def law(kind: str, number: str, year: int | None, issuer: str = "") -> Law:
-    named = " ".join(word for word in fold(issuer).split() if word != "federal")
+    named = " ".join(word for word in fold(issuer).split() if word not in ("federal", "da", "do"))
     return Law(
         _NATIONAL.get(fold(kind), fold(kind).replace(" ", "-")), named, number.replace(".", "").lstrip("0"), year
     )

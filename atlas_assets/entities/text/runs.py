@@ -90,6 +90,8 @@ class Run:
             word = self.words[place]
             if self.words[place - 1].low in lexicon.COMPANY_ENDINGS:
                 break
+            if word.low in lexicon.ROLES and word.link:  # "Gabinete do Ministro Fulano"
+                break
             if word.low in lexicon.COMPANY_ENDINGS or (is_body and place == first + 1 and word.link in ("", *OF)):
                 goes_on = True  # "Superior Tribunal", "Conselho de Justiça"
             elif word.link in ("", *OF):
@@ -111,7 +113,7 @@ class Run:
         word = self.words[stop]
         if word.low == "brasil" or self._starts_a_name(stop):
             return False
-        return word.link in OF or (not word.link and word.low not in FIRST_NAMES)
+        return word.link in OF or not (word.link or word.low in FIRST_NAMES or word.text.isupper())
 
     def _at(self, first: int) -> tuple[int, Piece | None]:
         word, head = self.words[first], head_of(self.words[first].low)
