@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 from datetime import date
@@ -5,12 +6,15 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
+from atlas_assets.cases.errors import TimedOut
 from atlas_assets.cases.extraction import stamps
 from atlas_assets.cases.extraction.documents import extract, from_pages
 from atlas_assets.cases.extraction.markdown import markdown
 from atlas_assets.cases.extraction.model import Page, shown
-from atlas_assets.cases.extraction.pdf import TimedOut
+from atlas_assets.cases.extraction.ocr import tesseract
+from atlas_assets.cases.extraction.pictures import page_image
 from atlas_assets.cases.extraction.text import tidy
 from atlas_assets.demo.world import PERSON_CPF
 from atlas_assets.errors import BadFile
@@ -192,6 +196,19 @@ def test_an_upside_down_scan_and_an_export_that_was_printed_and_scanned():
 
     assert "nunca contraiu" in turned.documents[1].text
     assert [(d.movement_number, d.needs_review) for d in printed.documents] == [("3.1", True)]
+
+
+@needs_ocr
+@pytest.mark.slow
+@pytest.mark.parametrize("scanned", [False, True])
+def test_the_picture_of_a_page_hides_its_cpfs(scanned):
+    text = f"A autora, inscrita sob o número {CPF} na Receita, pede 12.345,67 reais.\n{exports.ANSWER}"
+    picture = page_image(exports.pdf((NAME, File("Petição", [text], scanned))), 3)
+
+    read = tesseract(Image.open(io.BytesIO(picture)).resize((1838, 2600)), 60)
+
+    assert "12.345,67" in read
+    assert not any(digits in read for digits in ("000.123", "12360"))
 
 
 def test_without_tesseract_a_scanned_page_is_reported_as_unread(monkeypatch, tmp_path):

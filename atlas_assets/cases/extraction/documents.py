@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from atlas_assets.cases.extraction import classify, sections
 from atlas_assets.cases.extraction.classify import Kind
 from atlas_assets.cases.extraction.model import Document, Extraction, Page
-from atlas_assets.cases.extraction.pdf import NO_OCR, read_pages
+from atlas_assets.cases.extraction.ocr import NO_OCR
+from atlas_assets.cases.extraction.pdf import read_pages
 from atlas_assets.cases.extraction.split import Part, split
 from atlas_assets.cases.extraction.text import check_digits_fit, excerpt, letters, one_line, plain
 from atlas_assets.errors import BadFile

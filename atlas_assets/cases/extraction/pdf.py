@@ -1,31 +1,23 @@
 """Reads a PDF with PDFium, and its scanned pages with Tesseract. Its metadata names the exporter, and is not read."""
 
-import io
-import os
-import subprocess
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from atlas_assets.cases.extraction import stamps
+from atlas_assets.cases.errors import TimedOut
+from atlas_assets.cases.extraction import ocr, stamps
 from atlas_assets.cases.extraction.model import Page
 from atlas_assets.cases.extraction.text import letters, tidy
-from atlas_assets.errors import AtlasError, BadFile, NotFound
+from atlas_assets.errors import BadFile
 from atlas_assets.progress import progress
 
 MAX_PAGES = 20_000
 _NO_TEXT, _LITTLE_TEXT = 25, 300  # letters; a scanner's watermark or another court's footer is little text
 _SCAN_PIXELS = 500_000
-_OCR_HEIGHT = 2340  # pixels: A4 at 200 dpi
 _PROBED_PAGES = 5
 _PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
-NO_OCR = "install Tesseract with Portuguese (Debian: tesseract-ocr-por)"
-
-
-class TimedOut(AtlasError):
-    """A deadline passed."""
 
 
 @contextmanager
@@ -51,7 +43,7 @@ def opened(data: bytes) -> Iterator[Any]:
 
 
 @contextmanager
-def _page(pdf: Any, number: int) -> Iterator[Any]:
+def page_of(pdf: Any, number: int) -> Iterator[Any]:
     import pypdfium2 as pdfium
 
     try:
@@ -61,9 +53,20 @@ def _page(pdf: Any, number: int) -> Iterator[Any]:
         raise BadFile(f"the PDF is corrupt at page {number}: export or download it again") from None
 
 
-def _picture(page: Any, height: int, grayscale: bool = True) -> Any:
-    with closing(page.render(scale=height / max(*page.get_size(), 1), grayscale=grayscale)) as bitmap:
+def rendered(page: Any, height: int, grayscale: bool = True) -> closing[Any]:
+    return closing(page.render(scale=height / max(*page.get_size(), 1), grayscale=grayscale))
+
+
+def _picture(page: Any, height: int) -> Any:
+    with rendered(page, height) as bitmap:
         return bitmap.to_pil().copy()
+
+
+def has_large_image(page: Any) -> bool:
+    import pypdfium2 as pdfium
+
+    sizes = (image.get_px_size() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+    return any(width * height >= _SCAN_PIXELS for width, height in sizes)
 
 
 def _is_scanned(page: Any, body: str) -> bool:
@@ -73,8 +76,7 @@ def _is_scanned(page: Any, body: str) -> bool:
     if (count := letters(body[: 4 * _LITTLE_TEXT])) >= _LITTLE_TEXT:
         return False
     if count >= _NO_TEXT:
-        sizes = (image.get_px_size() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
-        return any(width * height >= _SCAN_PIXELS for width, height in sizes)
+        return has_large_image(page)
     if count == len(body) == 0 and all(item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT for item in page.get_objects()):
         return False
     picture = _picture(page, 400)
@@ -83,26 +85,13 @@ def _is_scanned(page: Any, body: str) -> bool:
 
 
 def _ocr(pdf: Any, number: int, seconds: float) -> str | None:
-    """None when Tesseract or its Portuguese model is not installed. A sideways scan is turned by Tesseract."""
     import pypdfium2 as pdfium
 
-    with _page(pdf, number) as page:
+    with page_of(pdf, number) as page:
         for text in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT]):  # already read, and drawn over the scan
             pdfium.raw.FPDFPageObj_SetIsActive(text, False)
-        _picture(page, _OCR_HEIGHT).save(image := io.BytesIO(), "PPM")
-    command = ["tesseract", "stdin", "stdout", "-l", "por", "--psm", "1", "--dpi", "200"]
-    try:
-        environment = {**os.environ, "OMP_THREAD_LIMIT": "1"}
-        done = subprocess.run(command, input=image.getvalue(), capture_output=True, timeout=seconds, env=environment)
-    except FileNotFoundError:
-        return None
-    except subprocess.TimeoutExpired:
-        raise TimedOut(f"time ran out in the OCR of page {number}") from None
-    if b"Failed loading language 'por'" in done.stderr:
-        return None
-    if done.returncode:
-        raise OSError(f"Tesseract ended with status {done.returncode} on page {number}")
-    return tidy(done.stdout.decode(errors="replace"))
+        picture = _picture(page, ocr.HEIGHT)
+    return ocr.tesseract(picture, seconds)
 
 
 def _bookmarks(pdf: Any) -> dict[int, str]:
@@ -120,7 +109,7 @@ def read_pages(data: bytes, seconds: float) -> list[Page]:
         for number in range(1, len(pdf) + 1):
             if time.monotonic() > deadline:
                 raise TimedOut(f"time ran out at page {number} of {len(pdf)}")
-            with _page(pdf, number) as page, closing(page.get_textpage()) as layer:
+            with page_of(pdf, number) as page, closing(page.get_textpage()) as layer:
                 text = tidy(layer.get_text_range())
                 found, body = stamps.read(text)
                 stamped = stamped or bool(found)
@@ -130,17 +119,6 @@ def read_pages(data: bytes, seconds: float) -> list[Page]:
                 break
             if (scanned := _ocr(pdf, scan.number, deadline - time.monotonic())) is None:
                 break
-            scan.scanned, scan.needs_ocr = scanned, False
-            stamped = stamped or bool(stamps.read(scanned)[0])
+            scan.scanned, scan.needs_ocr = tidy(scanned), False
+            stamped = stamped or bool(stamps.read(scan.scanned)[0])
     return pages
-
-
-def page_image(data: bytes, number: int) -> bytes:
-    """A PNG of one page, as it is: nothing on it is masked."""
-    with opened(data) as pdf:
-        if not 1 <= number <= len(pdf):
-            raise NotFound(f"the PDF has {len(pdf)} pages, and no page {number}")
-        with _page(pdf, number) as page:
-            picture = _picture(page, 1300, grayscale=False)
-    picture.save(image := io.BytesIO(), "PNG")
-    return image.getvalue()

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from atlas_assets.brazil.dates import now
+from atlas_assets.cases.errors import TimedOut
 from atlas_assets.cases.extraction.documents import extract
-from atlas_assets.cases.extraction.pdf import NO_OCR, TimedOut
+from atlas_assets.cases.extraction.ocr import NO_OCR
 from atlas_assets.cases.extraction.text import excerpt
 from atlas_assets.cases.workflow import states, vault
 from atlas_assets.cases.workflow.analysis import analyse, stored_extraction

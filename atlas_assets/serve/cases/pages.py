@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials
 
-from atlas_assets.cases.extraction.pdf import page_image
+from atlas_assets.cases.extraction.pictures import page_image
 from atlas_assets.cases.workflow import artifacts, intake, reviews, states, vault, views, wording
 from atlas_assets.errors import AtlasError
 from atlas_assets.lake.lake import Lake
