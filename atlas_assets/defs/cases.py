@@ -11,7 +11,7 @@ from atlas_assets.cases.workflow import artifacts, states, steps
 from atlas_assets.cases.workflow.options import setting
 from atlas_assets.cases.workflow.states import STOPPED, State
 from atlas_assets.defs.instance import open_instance
-from atlas_assets.defs.launch import QUIET
+from atlas_assets.defs.launch import NO_RETRIES, QUIET
 from atlas_assets.defs.resources import resources_for
 from atlas_assets.errors import AtlasError
 from atlas_assets.lake.lake import Lake
@@ -140,6 +140,7 @@ def work(lake: Lake, case_id: str | None = None) -> None:
     with open_instance(lake.settings) as instance:
         for name, case in (item for item in todo if case_id in (None, item[1])):
             instance.add_dynamic_partitions(str(CASES.name), [case])
-            run = definitions.resolve_job_def(name).execute_in_process(QUIET, instance, case, raise_on_error=False)
+            job = definitions.resolve_job_def(name)
+            run = job.execute_in_process(QUIET, instance, case, raise_on_error=False, tags=NO_RETRIES)
             if not run.success and states.select(lake, executions.c.case_id == case)[-1].state not in STOPPED:
                 raise AtlasError(f"run {run.run_id} of {name} failed: the Dagster UI of `atlas up` has its log")

@@ -133,7 +133,7 @@ INITIAL = File(
         "IV - DOS PEDIDOS\nRequer a condenação do réu em dez mil reais.",
     ],
 )
-ANSWER = "CONTESTAÇÃO\nPRELIMINARES\nO banco é parte ilegítima.\nDO MÉRITO\nNão há dano, conforme o Tema 9002 do STJ."
+ANSWER = "CONTESTAÇÃO\nPRELIMINARES\nO banco é parte ilegítima.\nDO MÉRITO\nNão há dano, pelo Tema Repetitivo 9002."
 ANNULLING = (
     "ACÓRDÃO\nRELATÓRIO\nA apelante alega cerceamento de defesa.\nACORDAM os Desembargadores em dar provimento ao "
     "recurso, para anular a sentença e determinar a realização da prova pericial."

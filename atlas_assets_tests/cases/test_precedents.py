@@ -70,6 +70,7 @@ def test_a_score_does_not_rise_because_nothing_better_was_found(library):
     [
         ("Súmulas 5 e 7 do STJ; súmula nº 385/STJ", ["sumula-5", "sumula-7", "sumula-385"]),
         ("Tema Repetitivo n. 1.076 e Tema 42, do c. Superior Tribunal de Justiça", ["tema-1076", "tema-42"]),
+        ("Temas 1076 e 1.002/STJ", ["tema-1076", "tema-1002"]),
         ("Súmula 7 do STF, Tema 810 da repercussão geral e Súmula 12", []),
     ],
 )

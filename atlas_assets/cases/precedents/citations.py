@@ -2,7 +2,7 @@
 
 import re
 
-_NUMBER = r"\d{1,3}(?:\.?\d{3})?"
+_NUMBER = r"(?:\d\.\d{3}|\d{1,5})"
 _CITATION = re.compile(
     r"(?:(?P<sumula>s[úu]mulas?)|temas?(?P<repetitive>\s+repetitivos?)?)\s*(?:n[.º°os]{0,3}\s*)?"
     rf"(?P<numbers>{_NUMBER}(?:(?:,|\s+e)\s+{_NUMBER})*)(?!\d)"
