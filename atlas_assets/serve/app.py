@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, FastAPI
+from fastapi.staticfiles import StaticFiles
 
 from atlas_assets import __version__
 from atlas_assets.discovery import declared
@@ -11,6 +12,7 @@ from atlas_assets.lake.lake import Lake
 from atlas_assets.serve import problems
 from atlas_assets.serve.guard import Guard
 from atlas_assets.serve.index.editions import Editions
+from atlas_assets.serve.portal.render import STATIC
 
 
 @asynccontextmanager
@@ -37,4 +39,5 @@ def create_app(lake: Lake) -> FastAPI:
         app.add_exception_handler(kind, problems.respond)
     for router in declared(APIRouter, __package__):
         app.include_router(router)
+    app.mount("/static", StaticFiles(directory=STATIC))
     return app

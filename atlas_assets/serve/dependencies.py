@@ -19,15 +19,20 @@ async def get_lake(request: Request) -> Lake:
     return lake
 
 
+async def get_editions(request: Request) -> Editions:
+    editions: Editions = request.app.state.editions
+    return editions
+
+
 async def get_edition(
     request: Request,
     release: Annotated[int | None, Query(ge=1, lt=2**31, description="Lê esta release, e não a mais recente")] = None,
 ) -> Edition:
-    editions: Editions = request.app.state.editions
-    return await editions.ready(release)
+    return await (await get_editions(request)).ready(release)
 
 
 LakeDep = Annotated[Lake, Depends(get_lake)]
+EditionsDep = Annotated[Editions, Depends(get_editions)]
 EditionDep = Annotated[Edition, Depends(get_edition)]
 
 

@@ -1,4 +1,4 @@
-"""Errors as RFC 9457 problem details."""
+"""Errors as RFC 9457 problem details, or as a page of the portal."""
 
 from http import HTTPStatus
 
@@ -10,11 +10,14 @@ from starlette.exceptions import HTTPException
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.errors import AtlasError, BadFile, NotFound, UsageError
 from atlas_assets.files.output import JSON
+from atlas_assets.lake.suppressions import Suppressed
 from atlas_assets.serve.index.edition import FICTIONAL
+from atlas_assets.serve.portal.render import error_page
 
 MEDIA_TYPE = "application/problem+json"
+_FOR_PROGRAMS = ("/api/", "/v1/", "/graphql", "/health")
 HANDLED = (AtlasError, HTTPException, RequestValidationError, Exception)
-_STATUSES = ((NotFound, 404), (UsageError, 400), (BadFile, 422))
+_STATUSES = ((Suppressed, 410), (NotFound, 404), (UsageError, 400), (BadFile, 422))
 
 
 class Problem(BaseModel):
@@ -41,6 +44,8 @@ def explain(error: Exception) -> tuple[int, str]:
 async def respond(request: Request, error: Exception) -> Response:
     status, detail = explain(error)
     detail = mask_text(detail).encode(errors="replace").decode()
+    if not request.scope["path"].startswith(_FOR_PROGRAMS):
+        return error_page(request, error, status, detail)
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     fictional = {"ficticio": True, "aviso": FICTIONAL} if request.app.state.lake.settings.flag("demo") else {}
     return Response(JSON.encode(body | fictional), status, getattr(error, "headers", None), MEDIA_TYPE)

@@ -69,6 +69,7 @@ class Comparacao(Carimbo, Resultado):
     manifesto_hash: str = Field(description="SHA-256 de `manifesto_canonico` em UTF-8")
     entradas: list[Entrada]
     conjuntos: list[Conjunto]
+    revisoes: list[dict[str, Any]] = Field(description="Revisões e respostas; `uid` é a versão que o autor viu")
 
 
 class Cobertura(BaseModel):
@@ -94,6 +95,7 @@ class Ente(Carimbo):
     uf: str | None
     tipo: Literal["municipio", "estado", "uniao"]
     cobertura: list[Cobertura]
+    fontes: list[dict[str, Any]] = Field(description="A situação de cada fonte como um todo, ao vivo")
     indicadores: list[dict[str, Any]] = Field(description="Linhas de atlas_observations")
     regras: list[Regra]
     comparacoes: list[Resultado] = Field(description="As mais recentes e as mais graves de cada regra")

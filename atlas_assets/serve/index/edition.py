@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 
 from atlas_assets.evidence.tables import COVERAGE, EVIDENCES
 from atlas_assets.lake.lake import Connection, Lake
-from atlas_assets.lake.publications import File, Role
-from atlas_assets.lake.store import sha256
+from atlas_assets.lake.publications import File, Role, digest_of
 from atlas_assets.metadata.model import Table
 from atlas_assets.progress import progress
 from atlas_assets.publish.reader import COMPARISON_HISTORY, Reader
 from atlas_assets.publish.tables import all_tables
 from atlas_assets.rules.table import COMPARISONS
 from atlas_assets.serve.index import contents, names, shelf
+from atlas_assets.serve.index.live import Live, Position
 from atlas_assets.serve.index.shelf import Lookup, Row, Shelf, Spec, publish_file
 
 T = TypeVar("T")
@@ -32,19 +32,21 @@ def index_folder(lake: Lake) -> Path:
 class Edition:
     """Building one costs only the files that no earlier edition has indexed."""
 
-    def __init__(self, lake: Lake, number: int) -> None:
-        self.lake, self.reader = lake, Reader(lake, number)
+    def __init__(self, lake: Lake, position: Position, live: Live) -> None:
+        self.lake, self.position, self.live = lake, position, live
+        self.reader = Reader(lake, position.release)
         self.release = self.reader.release
+        self.prefix = f"{position.suppressions}-"  # older files may hold what has been suppressed since
         self.files: set[Path] = set()
         self._views: dict[str, str] = {}
         self._kept: dict[Any, Any] = {}
-        self._lock = threading.RLock()
+        self._locks: dict[Any, threading.Lock] = {}
         index_folder(lake).mkdir(exist_ok=True)
         with lake.connect() as con:
             self._index_records(con)
             self._index_entes(con)
-            sql = self._over_views(names.NAMES_SQL)
-            self.names = names.Names(self._file(f"{sha256(sql.encode())}.sqlite", partial(names.write, con, sql)))
+            sql = self._over_views(names.NAMES_SQL), self._over_views(names.REDIRECTS_SQL)
+            self.names = names.Names(self.file(f"{digest_of(sql)}.sqlite", partial(names.write, con, *sql)))
 
     def _index_records(self, con: Connection) -> None:
         def each(table: Table, role: Role, sql: Callable[[str], str], *keys: str) -> list[Shelf]:
@@ -87,14 +89,15 @@ class Edition:
         self._views |= {name: self.reader.view(name) for name in named if name not in self._views}
         return f"WITH {', '.join(f'{name} AS NOT MATERIALIZED ({self._views[name]})' for name in named)} FROM ({sql})"
 
-    def _file(self, name: str, write: Callable[[str], None]) -> Path:
-        self.files.add(path := index_folder(self.lake) / name)
+    def file(self, name: str, write: Callable[[str], None]) -> Path:
+        """A file of the index, written unless it is there already."""
+        self.files.add(path := index_folder(self.lake) / f"{self.prefix}{name}")
         if not path.exists():
             publish_file(path, write)
         return path
 
     def _shelf(self, con: Connection, spec: Spec) -> Shelf:
-        return Shelf(spec, self._file(spec.name, partial(shelf.write, con, spec)))
+        return Shelf(spec, self.file(spec.name, partial(shelf.write, con, spec)))
 
     @property
     def stamp(self) -> Row:
@@ -110,7 +113,7 @@ class Edition:
     def once(self, key: Any, compute: Callable[[], T]) -> T:
         """Keeps a result for as long as the edition is served."""
         if key not in self._kept:
-            with self._lock:
+            with self._locks.setdefault(key, threading.Lock()):
                 if key not in self._kept:
                     self._kept[key] = compute()
         kept: T = self._kept[key]

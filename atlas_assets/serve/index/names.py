@@ -1,4 +1,4 @@
-"""Full-text search over the names of governments and companies, in an SQLite file."""
+"""Full-text search over the names of entities, in an SQLite file."""
 
 import sqlite3
 import threading
@@ -11,41 +11,46 @@ from atlas_assets.lake.lake import Connection
 from atlas_assets.lake.relations import literal
 from atlas_assets.serve.index.shelf import Row
 
-_COLUMNS = ("id", "nome", "documento", "papeis")
+_COLUMNS = ("id", "tipo", "nome", "documento", "papeis")
 _STATES = ", ".join(f"('{code}', '{uf}', {literal(name)})" for code, (uf, name) in ibge.STATES.items())
-# Only governments and holders of a CNPJ are here, so no private person can be looked up. Rows are in the order
-# in which equal matches are shown: governments, then the shortest name, which is the closest to what was typed.
+# A person, or a sole trader named after its owner, has no searchable text. Rows are in the order in which equal
+# matches are shown: governments, holders of a CNPJ, the rest; then the shortest name, the closest to what was typed.
 NAMES_SQL = f"""
     WITH estados (codigo, uf, nome) AS (VALUES {_STATES}), nomes AS (
         SELECT entity_id, nome, documento, papel FROM atlas_entity_aliases
-        WHERE entity_id LIKE 'cnpj:%' OR entity_id LIKE 'ibge:%'
         UNION ALL SELECT DISTINCT 'ibge:' || codigo_ibge, municipio_nome, NULL, 'ente' FROM atlas_contratacoes
-        UNION ALL SELECT 'ibge:' || codigo, nome, NULL, 'ente' FROM estados
+        UNION ALL SELECT 'ibge:' || codigo, unnest([nome, uf]), NULL, 'ente' FROM estados
         UNION ALL SELECT 'ibge:{ibge.UNION}', 'União', NULL, 'ente'
     ), entidades AS (
         SELECT entity_id, min(documento) AS documento, array_to_string(list_sort(list(DISTINCT papel)), ',') AS papeis,
-            min(nome) AS algum, list(DISTINCT nome) AS nomes
+            arg_max(nome, length(nome)) AS algum, list(DISTINCT nome) AS nomes
         FROM nomes WHERE entity_id IS NOT NULL AND nome IS NOT NULL GROUP BY entity_id
     )
-    SELECT id, nome, documento, papeis, concat_ws(' ', apelido, uf) FROM (
+    SELECT id, tipo, nome, documento, papeis, CASE WHEN NOT privado THEN concat_ws(' ', apelido, uf) END FROM (
         SELECT entity_id AS id, coalesce(CASE WHEN length(entity_id) = 7 THEN s.nome END, e.nome, algum) AS nome,
-            documento, papeis, unnest(nomes) AS apelido, uf
+            coalesce(tipo, 'LOC') AS tipo, documento, papeis, unnest(nomes) AS apelido, uf,
+            coalesce(individual OR tipo = 'PER' OR (entity_id LIKE 'cnpj:%' AND tipo IS NULL), false) AS privado
         FROM entidades LEFT JOIN atlas_entities e USING (entity_id)
         LEFT JOIN estados s ON codigo = CASE WHEN entity_id LIKE 'ibge:%' THEN entity_id[6:7] END
-    ) ORDER BY id NOT LIKE 'ibge:%', length(apelido), apelido, length(id) DESC, id"""
+    ) ORDER BY id NOT LIKE 'ibge:%', documento IS NULL AND id NOT LIKE 'ibge:%', length(apelido), apelido, length(id) DESC, id"""
 
 
-def write(con: Connection, sql: str, path: str) -> None:
-    cursor = con.execute(sql)
+REDIRECTS_SQL = "SELECT id, entity_id FROM atlas_entity_redirects"
+
+
+def write(con: Connection, names_sql: str, redirects_sql: str, path: str) -> None:
     with closing(sqlite3.connect(path)) as database:
         database.executescript("""
             PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-            CREATE TABLE nomes (id, nome, documento, papeis, apelido);
+            CREATE TABLE nomes (id, tipo, nome, documento, papeis, apelido);
+            CREATE TABLE desvios (id PRIMARY KEY, destino);
             CREATE VIRTUAL TABLE busca USING fts5(
                 apelido, content = nomes, columnsize = 0, prefix = '1 2 3', tokenize = 'unicode61 remove_diacritics 2'
             )""")
+        database.executemany("INSERT INTO desvios VALUES (?, ?)", con.execute(redirects_sql).fetchall())
+        cursor = con.execute(names_sql)
         while rows := cursor.fetchmany(10_000):
-            database.executemany("INSERT INTO nomes VALUES (?, ?, ?, ?, ?)", rows)
+            database.executemany("INSERT INTO nomes VALUES (?, ?, ?, ?, ?, ?)", rows)
         database.executescript("INSERT INTO busca (busca) VALUES ('rebuild'); CREATE INDEX por_id ON nomes (id)")
 
 
@@ -60,7 +65,12 @@ class Names:
             return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
     def of(self, entity: str) -> Row | None:
-        return next(iter(self._rows("id = ? LIMIT 1", entity.encode(errors="replace").decode())), None)
+        return next(iter(self._rows("id = ? LIMIT 1", entity)), None)
+
+    def redirect(self, entity: str) -> str:
+        with self._lock:
+            row = self._database.execute("SELECT destino FROM desvios WHERE id = ?", [entity]).fetchone()
+        return str(row[0]) if row else entity
 
     def matching(self, text: str, limit: int) -> list[Row]:
         """Names that start with the text, then names that have all its words. Folding leaves no query syntax."""

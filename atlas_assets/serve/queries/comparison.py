@@ -11,11 +11,13 @@ from atlas_assets.rules.facts import SET_SUMMARY_SQL
 from atlas_assets.serve.index.contents import INLINE_MEMBERS, MEMBER_SQL
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row, decode
+from atlas_assets.serve.queries.evidence import refuse_suppressed
 
 
 def stored(edition: Edition, uid: str) -> Row:
     """The comparison's row, current or superseded."""
     if not (row := edition.comparisons.first(uid.strip().lower())):
+        refuse_suppressed(edition, uid)
         raise NotFound(f"Não há comparação com este uid na release {edition.release.number}.")
     return row | {"atual": edition.retired.first(row["uid"]) is None}
 
@@ -97,6 +99,7 @@ def from_index(edition: Edition, uid: str, may_wait: bool = False) -> Row | None
             for cited, evidence in zip(manifest["entradas"], row["evidence_uids"], strict=True)
         ],
         "conjuntos": sets,
+        "revisoes": edition.live.notes(row["regra"], row["escopo"]),
     }
 
 

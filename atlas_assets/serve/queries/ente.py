@@ -3,6 +3,7 @@
 from atlas_assets.brazil import ibge
 from atlas_assets.collect.request import EVERYTHING
 from atlas_assets.errors import NotFound, UsageError
+from atlas_assets.publish.status.freshness import Freshness
 from atlas_assets.rules import all_rules
 from atlas_assets.rules.model import Rule, State, collect_command
 from atlas_assets.serve.index.edition import Edition
@@ -55,6 +56,12 @@ def coverage(edition: Edition, code: str) -> list[Row]:
     return listed
 
 
+def public_status(row: Freshness) -> Row:
+    """An error's text may name the operator's mirror, so only the fact is public."""
+    shown = row._asdict()
+    return {"ultima_consulta_falhou": shown.pop("erro") is not None, **shown}
+
+
 def _standing(rule: Rule, code: str, found: Row | None) -> Row:
     about = {"regra": rule.slug, "titulo": rule.title, "unidade": rule.unit}
     if found is None:
@@ -71,6 +78,7 @@ def ente(edition: Edition, code: str) -> Row:
         **edition.stamp,
         **who,
         "cobertura": coverage(edition, code),
+        "fontes": [public_status(row) for row in edition.live.sources.values()],
         "indicadores": edition.summary("indicadores", code) or [],
         "regras": [_standing(rule, code, compared.get(slug)) for slug, rule in all_rules().items()],
         "comparacoes": [row for rule in compared.values() for row in rule["comparacoes"]],

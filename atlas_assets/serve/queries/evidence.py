@@ -5,6 +5,8 @@ from urllib.parse import unquote
 
 from atlas_assets.errors import NotFound
 from atlas_assets.evidence.canonical import urn
+from atlas_assets.lake import suppressions
+from atlas_assets.publish.diff import field_changes
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row, decode
 
@@ -24,13 +26,24 @@ def _spellings(text: str) -> Iterator[str]:
         text = unquote(text)
 
 
+def refuse_suppressed(edition: Edition, identifier: str) -> None:
+    if edition.position.suppressions:
+        suppressions.refuse_suppressed(edition.lake.catalog, identifier)
+
+
 def versions(edition: Edition, name: str) -> list[Row]:
-    """Every version of the record with this exact URN, oldest first."""
-    found = sorted(edition.versions.all(name), key=lambda row: row["versao"])
+    """Every version of the record with this exact URN, in the source's order: an older file may have come in later."""
+    found = sorted(edition.versions.all(name), key=lambda r: (r["atualizado"] or "", r["visto_em"], r["versao"]))
     for row in found:
         retired = edition.retired.first(row["evidence_uid"])
         row |= {"atual": retired is None, "ausente_desde": retired and retired["ausente_desde"]}
     return found
+
+
+def changes(before: Row | None, after: Row) -> list[Row]:
+    """Field by field. A payload has no nulls, so None means that the field is absent."""
+    found = field_changes(before["payload_canonico"], after["payload_canonico"]) if before else ()
+    return [{"campo": change.path, "antes": change.before, "depois": change.after} for change in found]
 
 
 def evidence(edition: Edition, identifier: str) -> Row:
@@ -39,6 +52,8 @@ def evidence(edition: Edition, identifier: str) -> Row:
     exact = edition.evidences.first(identifier.lower())
     names = [exact["urn"]] if exact else _spellings(identifier)
     if not (history := next(filter(None, (versions(edition, name) for name in names)), None)):
+        for spelling in dict.fromkeys(_spellings(identifier)):
+            refuse_suppressed(edition, spelling)
         raise NotFound(f"Não há evidência com este uid ou URN na release {edition.release.number}.")
     current = max(history, key=lambda row: (row["atual"], bool(row["ausente_desde"]), row["versao"]))
     row = next(one for one in history if one["evidence_uid"] == exact["evidence_uid"]) if exact else current
@@ -47,5 +62,8 @@ def evidence(edition: Edition, identifier: str) -> Row:
         **row,
         "payload": decode(row["payload_canonico"]),
         "uid_atual": current["evidence_uid"],
-        "versoes": [{name: one[name] for name in _OF_A_VERSION} for one in history],
+        "versoes": [
+            {**{name: one[name] for name in _OF_A_VERSION}, "alteracoes": changes(before, one)}
+            for before, one in zip([None, *history], history, strict=False)
+        ],
     }

@@ -1,0 +1,150 @@
+"""Any released table, filtered, a page at a time."""
+
+import base64
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import msgspec
+
+from atlas_assets.brazil import cnpj
+from atlas_assets.errors import NotFound, UsageError
+from atlas_assets.metadata.model import Column, Table
+from atlas_assets.publish.tables import all_tables
+from atlas_assets.serve.index.edition import Edition
+from atlas_assets.serve.index.shelf import Row
+from atlas_assets.serve.queries.search import NO_PEOPLE, names_a_person
+
+MAX_PAGE = 1000
+_OPERATORS = {"": "=", "de": ">=", "ate": "<="}
+
+
+class Cursor(NamedTuple):
+    """The last value of the leading sort column, and how many rows with that value were already given."""
+
+    release: int
+    value: str | None
+    seen: int
+
+    def __str__(self) -> str:
+        return base64.urlsafe_b64encode(msgspec.json.encode(tuple(self))).decode().rstrip("=")
+
+    @classmethod
+    def parse(cls, text: str) -> "Cursor":
+        try:
+            cursor = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=cls)
+            if 0 <= cursor.seen < 2**31 and 0 < cursor.release < 2**31:
+                return cursor
+        except (ValueError, msgspec.DecodeError):
+            pass
+        raise UsageError("O cursor não é válido. Use o valor de `proximo` da página anterior.")
+
+
+def table_named(name: str) -> Table:
+    if not (table := all_tables().get(name) or all_tables().get(f"atlas_{name}")):
+        raise NotFound("Não há tabela com este nome. O dicionário de dados lista as tabelas.")
+    return table
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`filters` maps `column`, `column.de` or `column.ate` to a value. `order` is a column, after `-` to descend."""
+
+    table: Table
+    filters: Mapping[str, str] = field(default_factory=dict)
+    order: str = ""
+
+    def _column(self, name: str) -> Column:
+        column = next((c for c in self.table.columns if c.name == name and not c.type.endswith("]")), None)
+        if column is None:
+            raise UsageError(f"{self.table.name} não tem coluna {name[:40]!r} pela qual filtrar ou ordenar.")
+        if column.sensitive:
+            raise UsageError(NO_PEOPLE)
+        return column
+
+    def where(self, edition: Edition) -> tuple[str, list[Any]]:
+        conditions, values = ["true"], []
+        for key, value in self.filters.items():
+            name, _, operator = key.partition(".")
+            column = self._column(name)
+            if operator not in _OPERATORS or (operator and column.type == "VARCHAR"):
+                raise UsageError(f"Filtro inválido em {name}: `.de` e `.ate` valem para números e datas.")
+            if column.type == "VARCHAR" and not column.digest and names_a_person(value):
+                raise UsageError(NO_PEOPLE)
+            if name.endswith(("documento", "cnpj")):
+                value = cnpj.parse(value) or value
+            if edition.rows(f"SELECT 1 WHERE TRY_CAST(? AS {column.type}) IS NULL", [value]):
+                raise UsageError(f"O filtro de {name} pede um valor do tipo {column.type}.")
+            conditions.append(f'"{name}" {_OPERATORS[operator]} ?::{column.type}')
+            values.append(value)
+        return " AND ".join(conditions), values
+
+    @property
+    def leader(self) -> Column:
+        if self.order:
+            return self._column(self.order.removeprefix("-"))
+        name = next(iter(self.table.key), "evidence_uid")
+        return next((c for c in self.table.columns if c.name == name), self.table.columns[0])
+
+    @property
+    def ordering(self) -> str:
+        """Total, so that pages neither overlap nor skip."""
+        direction = "DESC" if self.order.startswith("-") else "ASC"
+        rest = (f'"{name}"' for name in self.table.key or self.table.names)
+        return ", ".join([f'"{self.leader.name}" {direction} NULLS LAST', *rest])
+
+
+def page(edition: Edition, selection: Selection, limit: int, cursor: Cursor | None = None) -> Row:
+    where, values = selection.where(edition)
+    leader = selection.leader
+    if cursor:
+        sign = "<=" if selection.order.startswith("-") else ">="
+        where += f' AND ("{leader.name}" {sign} TRY_CAST(? AS {leader.type}) OR "{leader.name}" IS NULL)'
+        values.append(cursor.value)
+    rows = edition.rows(
+        f"""SELECT *, "{leader.name}"::VARCHAR AS _posicao FROM {selection.table.name} WHERE {where}
+        ORDER BY {selection.ordering} LIMIT {limit + 1} OFFSET {cursor.seen if cursor else 0}""",
+        values,
+    )
+    places = [row.pop("_posicao") for row in rows][:limit]
+    following = None
+    if len(rows) > limit:
+        earlier = cursor.seen if cursor and cursor.value == places[-1] else 0
+        following = str(Cursor(edition.release.number, places[-1], earlier + places.count(places[-1])))
+    return {**edition.stamp, "tabela": selection.table.name, "linhas": rows[:limit], "proximo": following}
+
+
+def count(edition: Edition, selection: Selection) -> int:
+    where, values = selection.where(edition)
+    return int(edition.rows(f"SELECT count(*) AS n FROM {selection.table.name} WHERE {where}", values)[0]["n"])
+
+
+def batches(edition: Edition, selection: Selection) -> Iterator[list[tuple[Any, ...]]]:
+    """The column names, then every row. Unless asked to, it does not sort, and so needs little memory."""
+    where, values = selection.where(edition)
+    order = f" ORDER BY {selection.ordering}" if selection.order else ""
+    with edition.cursor() as cursor:
+        cursor.execute(f"FROM {selection.table.name} WHERE {where}{order}", values)
+        yield [tuple(column[0] for column in cursor.description)]
+        yield from iter(lambda: cursor.fetchmany(2000), [])
+
+
+def dictionary(edition: Edition) -> list[Row]:
+    def counts() -> dict[str, int]:
+        rows = edition.rows(" UNION ALL ".join(f"SELECT '{name}' AS nome, count(*) n FROM {name}" for name in all_tables()))
+        return {row["nome"]: row["n"] for row in rows}
+
+    return [
+        {
+            "tabela": table.name,
+            "descricao": table.description,
+            "linhas": edition.once("row counts", counts)[table.name],
+            "chave": table.key,
+            "colunas": [
+                {"nome": c.name, "tipo": c.type, "descricao": c.description, "unidade": c.unit, "origem": c.origin,
+                 "obrigatoria": c.required, "valores": c.values}
+                for c in table.columns
+            ],
+        }
+        for table in all_tables().values()
+    ]  # fmt: skip

@@ -1,0 +1,156 @@
+"""The Portuguese that pages, reports and feeds share: names of things, and how values are spelled."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from atlas_assets.brazil import cnpj
+from atlas_assets.brazil.money import rounded, spelled
+from atlas_assets.files.output import JSON
+from atlas_assets.rules.model import State
+from atlas_assets.serve.index.shelf import Row, decode
+
+NEUTRAL = "O Atlas compara dados oficiais com referências legais; não julga. Nenhum resultado é uma acusação."
+UNDECLARED = "não declarado"
+
+
+class Term(NamedTuple):
+    """`tone` is a class of the style sheet."""
+
+    label: str
+    tone: str
+    meaning: str = ""
+
+
+# In the order in which a reader should look at them.
+STATES = {
+    State.OUT.value: Term("Fora da referência", "fora", "Os dados oficiais não atendem à referência legal."),
+    State.REV.value: Term("Pede revisão humana", "revisao", "Os dados não bastam para a regra decidir sozinha."),
+    State.ATT.value: Term("Atenção", "atencao", "O valor está em uma faixa de aviso fixada em lei."),
+    State.INS.value: Term("Evidência insuficiente", "falta", "Faltam dados. Não quer dizer que esteja tudo certo."),
+    State.OK.value: Term("Dentro da referência", "dentro", "Conferido com os dados oficiais, e atende à referência."),
+    State.NA.value: Term("Não se aplica", "neutro", "A regra não alcança este caso."),
+}
+FINDINGS = (State.OUT.value, State.REV.value, State.ATT.value)
+TERMS = {
+    **STATES,
+    "completa": Term("Completa", "dentro"),
+    "parcial": Term("Parcial", "atencao"),
+    "nao_coletada": Term("Não coletada", "falta"),
+    "em_dia": Term("Em dia", "dentro"),
+    "fonte_parada": Term("Fonte sem novidades", "atencao"),
+    "nao_verificada": Term("Sem consulta recente", "neutro"),
+    "IMPEDIDO": Term("Impedido", "fora"),
+    "REQUER_REVISAO": Term("Requer revisão", "revisao"),
+    "INDETERMINADO": Term("Indeterminado", "falta"),
+    "SEM_IMPEDIMENTO": Term("Sem impedimento", "dentro"),
+}
+SOURCES = {
+    "ibge": "População e PIB (IBGE)", "siconfi": "Relatórios fiscais (SICONFI)", "pncp": "Contratos (PNCP)",
+    "pncp-contratacoes": "Contratações (PNCP)", "ceis": "Sanções (CEIS)", "cnep": "Sanções (CNEP)",
+    "obrasgov": "Obras (ObrasGov)", "transferegov": "Transferências (Transferegov)", "tce-rs": "Licitações (TCE-RS)",
+    "tce-sp": "Despesas (TCE-SP)", "tcu": "Acórdãos e sanções (TCU)", "lexml": "Normas (LexML)",
+    "datasus": "Saúde (DATASUS)", "noticias": "Notícias (gov.br)", "stj": "Jurisprudência (STJ)",
+}  # fmt: skip
+_WORDS = {
+    "sancao": "Sanção", "contratacao": "Contratação", "municipio": "Município", "noticia": "Notícia", "rgf": "RGF",
+    "rreo": "RREO", "dca": "DCA", "licitacao": "Licitação", "acordao": "Acórdão", "transferencia": "Transferência",
+    "agregado": "Estatística", "entrega": "Entrega de relatório", "saude": "Saúde", "educacao": "Educação",
+    "compra": "Contrato como comprador", "convenio": "Convênio", "ORG": "Organização", "LOC": "Lugar", "LAW": "Norma",
+    "POLICY": "Programa", "EVENT": "Evento", "PER": "Figura pública", "contracted": "contratos",
+    "sanctioned": "sanções", "transferred": "transferências", "co_mention": "notícias em comum",
+    "subordinate_to": "subordinação", "is_agency": "site de notícias", "revisao": "Revisão",
+    "populacao_estimada": "População estimada", "populacao_censo": "População no Censo", "pib": "PIB",
+    "pib_per_capita": "PIB por habitante",
+}  # fmt: skip
+_PERIODS = {"M": "mês", "B": "bimestre", "Q": "quadrimestre", "S": "semestre"}
+_SUMMARY_FIELDS = (
+    "objetoContrato", "objetoCompra", "NOME DO SANCIONADO", "CATEGORIA DA SANÇÃO", "instituicao", "anexo", "entregavel",
+    "municipio-nome", "title", "titulo", "desc_nome", "ementa",
+)  # fmt: skip
+_SCALES = ((10**12, "tri"), (10**9, "bi"), (10**6, "mi"), (10**3, "mil"))
+
+
+def word(name: str) -> str:
+    """An identifier as a reader would say it."""
+    return _WORDS.get(name) or name.replace("_", " ").capitalize()
+
+
+def source(slug: str) -> str:
+    return SOURCES.get(slug, slug)
+
+
+def day(value: date | str) -> str:
+    return "/".join(reversed(str(value)[:10].split("-")))
+
+
+def moment(value: datetime | str) -> str:
+    return f"{day(value)} {str(value)[11:16]} UTC"
+
+
+def document(text: str) -> str:
+    return cnpj.punctuated(text) if re.fullmatch(cnpj.PATTERN, text) else text
+
+
+def figure(value: Any, unit: str | None = None) -> str:
+    """A value in full. Zero is a number, and a missing value is words."""
+    if value is None:
+        return UNDECLARED
+    if isinstance(value, date) or re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
+        return day(value)
+    if isinstance(value, bool):
+        return "sim" if value else "não"
+    if isinstance(value, str) and not (unit and re.fullmatch(r"-?\d{1,20}(\.\d+)?", value)):
+        return STATES[value].label if value in STATES else document(value)
+    number = Decimal(str(value))
+    places = min(6, max(0, -int(number.normalize().as_tuple().exponent)))
+    if unit and unit.startswith("BRL"):
+        return f"R$ {spelled(number, max(2, places))}"
+    return f"{spelled(number, max(2, places))}%" if unit == "%" else f"{spelled(number, places)} {unit or ''}".strip()
+
+
+def brief(value: Decimal | float | None, unit: str | None = None) -> str:
+    """Rounded for a headline: `R$ 12,3 mi`."""
+    if value is None:
+        return UNDECLARED
+    money = bool(unit and unit.startswith("BRL"))
+    for size, name in _SCALES:
+        if money and abs(value) >= max(size, 100_000):
+            return f"R$ {spelled(value / size, 1)} {name}"
+    if money or unit == "%":
+        return figure(rounded(Decimal(str(value))), unit)
+    return figure(rounded(Decimal(str(value)), 0 if abs(value) >= 1000 else 2))
+
+
+def cell(value: Any) -> str:
+    """A payload's value as the source wrote it."""
+    return "(ausente)" if value is None else value if isinstance(value, str) else JSON.encode(value).decode()
+
+
+def period(scope: Mapping[str, Any]) -> str:
+    name = _PERIODS.get(scope.get("periodicidade") or "")
+    return f"{scope['periodo']}º {name} de {scope['ano']}" if name and scope.get("periodo") else str(scope["ano"])
+
+
+def subject(scope: Mapping[str, Any]) -> str:
+    """What a comparison is about, beyond its ente and period."""
+    named = {"contrato": "Contrato ", "orgao_raiz": "Órgão de CNPJ ", "fornecedor_raiz": "Fornecedor de CNPJ "}
+    return " · ".join(
+        f"{named.get(name, '')}{_WORDS.get(str(value), value)}"
+        for name, value in scope.items()
+        if name not in ("codigo_ibge", "ano", "periodo", "periodicidade", "poder")
+    )
+
+
+def place(name: str | None, code: str) -> str:
+    return name or f"Município {code}"
+
+
+def record(row: Row) -> tuple[str, str]:
+    """An evidence's name, and a line about what it holds."""
+    payload = decode(row["payload_canonico"])
+    said = " · ".join(str(payload[name]) for name in _SUMMARY_FIELDS if name in payload)
+    return f"{word(row['tipo'])} {unquote(row['urn'].split(':', 5)[-1])}", said
