@@ -1,7 +1,7 @@
 """The Portuguese that pages, reports and feeds share: names of things, and how values are spelled."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -154,3 +154,17 @@ def record(row: Row) -> tuple[str, str]:
     payload = decode(row["payload_canonico"])
     said = " · ".join(str(payload[name]) for name in _SUMMARY_FIELDS if name in payload)
     return f"{word(row['tipo'])} {unquote(row['urn'].split(':', 5)[-1])}", said
+
+
+def spans(periods: Sequence[Row]) -> str:
+    """What a source's coverage reaches: its complete periods, with any gap between them, then its partial ones."""
+    said = []
+    for state in ("completa", "parcial"):
+        found = sorted({(p["inicio"], p["fim"]) for p in periods if p["inicio"] and p["estado"] == state})
+        outer = [(a, b) for a, b in found if not any((c, d) != (a, b) and c <= a and b <= d for c, d in found)]
+        if state == "parcial" and outer:
+            said.append(f"registros avulsos de {day(outer[0][0])} a {day(outer[-1][1])}")
+        else:
+            whole = ((a[:4], b[:4]) if (a[5:], b[5:]) == ("01-01", "12-31") else (day(a), day(b)) for a, b in outer)
+            said += [" a ".join(dict.fromkeys(ends)) for ends in whole]
+    return ", ".join(said) or f"lista de {day(max(p['observado_em'] for p in periods))}"

@@ -15,7 +15,7 @@ EVENTS: Mapping[str, str] = {
     "compra": """SELECT coalesce(data_assinatura, data_publicacao), objeto, valor_global, fornecedor_nome, ente_codigo,
         data_vigencia_fim, evidence_uid FROM atlas_contratos WHERE left(orgao_cnpj, 8) IN (FROM raizes)""",
     "pagamento": """SELECT data, coalesce(elemento, 'Empenho ' || empenho), valor, orgao_nome, ente_codigo, NULL,
-        evidence_uid FROM atlas_despesas WHERE fornecedor_raiz IN (FROM raizes) AND evento = 'pago'""",
+        evidence_uid FROM atlas_despesas WHERE fornecedor_raiz IN (FROM raizes) AND evento = 'pagamento'""",
     "sancao": """SELECT data_inicio, concat_ws(' · ', upper(cadastro), categoria,
             'fora do cadastro desde ' || strftime(ausente_desde, '%d/%m/%Y')),
         valor_multa, orgao_sancionador, NULL, data_fim, evidence_uid FROM atlas_sancoes

@@ -61,7 +61,8 @@ def rule_series(edition: Edition, code: str) -> list[Row]:
     for row in rows:
         scope, slug = decode(row.pop("escopo")), row.pop("regra")
         row["periodicidade"] = scope.get("periodicidade")
-        row["tempo"] = row["ano"] + (row["periodo"] or 1) / _PERIODS_A_YEAR.get(row["periodicidade"], row["periodo"] or 1)
+        row["passo"] = 1 / _PERIODS_A_YEAR.get(row["periodicidade"], row["periodo"] or 1)
+        row["tempo"] = row["ano"] + ((row["periodo"] or 1) - 0.5) * row["passo"]  # the middle of the period
         stored = edition.comparisons.first(row["uid"])
         steps = decode(stored["manifesto"])["calculo"] if stored else ()
         row["limites"] = {s["descricao"]: s["valor"] for s in steps if s["descricao"] in LIMITS and "valor" in s}

@@ -129,16 +129,17 @@ def batches(edition: Edition, selection: Selection) -> Iterator[list[tuple[Any, 
         yield from iter(lambda: cursor.fetchmany(2000), [])
 
 
-def dictionary(edition: Edition) -> list[Row]:
-    def counts() -> dict[str, int]:
-        rows = edition.rows(" UNION ALL ".join(f"SELECT '{name}' AS nome, count(*) n FROM {name}" for name in all_tables()))
-        return {row["nome"]: row["n"] for row in rows}
+def row_counts(edition: Edition) -> dict[str, int]:
+    sql = " UNION ALL ".join(f"SELECT '{name}' AS nome, count(*) AS n FROM {name}" for name in all_tables())
+    return edition.once("row counts", lambda: {row["nome"]: row["n"] for row in edition.rows(sql)})
 
+
+def dictionary(edition: Edition) -> list[Row]:
     return [
         {
             "tabela": table.name,
             "descricao": table.description,
-            "linhas": edition.once("row counts", counts)[table.name],
+            "linhas": row_counts(edition)[table.name],
             "chave": table.key,
             "colunas": [
                 {"nome": c.name, "tipo": c.type, "descricao": c.description, "unidade": c.unit, "origem": c.origin,

@@ -1,0 +1,122 @@
+"""The geometry of charts and of the ego network. Templates turn it into SVG."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from atlas_assets.publish.graph import Edge, Entity, Network
+from atlas_assets.serve.index.shelf import Row
+
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 400, 200, 44, 386, 12, 174
+NETWORK_WIDTH, NETWORK_HEIGHT = 880, 560
+
+
+class Chart(NamedTuple):
+    """`line`, `peers` and `limits` are SVG paths, broken wherever a value is missing."""
+
+    dots: list[tuple[float, float, Row]]
+    line: str
+    peers: str
+    limits: dict[str, str]
+    levels: list[tuple[float, float]]
+    years: list[tuple[float, int]]
+
+
+def _levels(low: float, high: float) -> list[float]:
+    """Round values that enclose the range."""
+    rough = (high - low or abs(high) or 1) / 3
+    unit = 10 ** math.floor(math.log10(rough))
+    step = next(size * unit for size in (1, 2, 5, 10) if size * unit >= rough)
+    return [round(n * step, 6) for n in range(math.floor(low / step), math.floor(high / step) + 2)]
+
+
+def _path(points: Sequence[tuple[float, float | None]]) -> str:
+    """A lone point is a short dash."""
+    runs = [list(run) for known, run in itertools.groupby(points, lambda point: point[1] is not None) if known]
+    return "".join(
+        f"M{run[0][0] - 9},{run[0][1]}h18" if len(run) == 1 else "M" + "L".join(f"{x},{y}" for x, y in run)
+        for run in runs
+    )
+
+
+def chart(points: Sequence[Row]) -> Chart:
+    """Points are in order of `tempo`, and at least one has a value."""
+    medians = [point["pares"] and point["pares"]["mediana"] for point in points]
+    every = [*medians, *(value for point in points for value in (point["valor"], *point["limites"].values()))]
+    values = [float(value) for value in every if value is not None]
+    levels = _levels(min(values), max(values))
+    first, last = points[0]["ano"], points[-1]["ano"] + 1
+
+    def x(time: float) -> float:
+        return round(LEFT + (time - first) / (last - first) * (RIGHT - LEFT), 1)
+
+    def y(value: Any) -> Any:
+        share = None if value is None else (float(value) - levels[0]) / (levels[-1] - levels[0])
+        return None if share is None else round(BOTTOM - share * (BOTTOM - TOP), 1)
+
+    def limit(name: str) -> str:
+        """Each stretch is drawn at the limit of its own period."""
+        known = [(x(point["tempo"]), y(point["limites"][name])) for point in points if name in point["limites"]]
+        return f"M{LEFT},{known[0][1]}" + "".join(f"V{at}H{until}" for until, at in known) + f"H{RIGHT}"
+
+    line: list[tuple[float, float | None]] = []
+    for before, point in zip([None, *points], points, strict=False):
+        if before and point["tempo"] - before["tempo"] > point["passo"] * 1.01:  # a report is missing
+            line.append((0, None))
+        line.append((x(point["tempo"]), y(point["valor"])))
+    return Chart(
+        [(x(point["tempo"]), y(point["valor"]), point) for point in points if point["valor"] is not None],
+        _path(line),
+        _path([(x(point["tempo"]), y(median)) for point, median in zip(points, medians, strict=True)]),
+        {name: limit(name) for name in dict.fromkeys(name for point in points for name in point["limites"])},
+        [(y(level), level) for level in levels],
+        [(x(year + 0.5), year) for year in range(last - 1, first - 1, -math.ceil((last - first) / 6))],
+    )
+
+
+def bars(values: Sequence[Any]) -> list[float | None]:
+    """Each value's size as a percentage of the largest."""
+    largest = max((abs(float(value)) for value in values if value is not None), default=0) or 1
+    return [None if value is None else round(100 * abs(float(value)) / largest, 1) for value in values]
+
+
+class Node(NamedTuple):
+    entity: Entity
+    x: float
+    y: float
+    anchor: str
+
+
+class Link(NamedTuple):
+    """`x` and `y` place the badge with its weight."""
+
+    edge: Edge
+    path: str
+    width: float
+    x: float
+    y: float
+
+
+def ego(network: Network) -> tuple[list[Node], list[Link]]:
+    """The entity in the middle, its neighbours in two arcs, so that each name has a line of its own."""
+    centre, *others = network.nodes
+    cx, cy = NETWORK_WIDTH / 2, NETWORK_HEIGHT / 2
+    nodes = {centre.entity_id: Node(centre, cx, cy, "middle")}
+    for side, group in ((1, others[::2]), (-1, others[1::2])):
+        for place, entity in enumerate(group):
+            height = (place - (len(group) - 1) / 2) * min(0.5, 1.8 / max(1, len(group) - 1))
+            x = cx + side * (90 + 110 * math.sqrt(1 - height**2))
+            nodes[entity.entity_id] = Node(entity, round(x), round(cy + height * cy), "start" if side > 0 else "end")
+    links = []
+    heaviest = max((edge.weight for edge in network.edges), default=1) or 1
+    drawn: dict[frozenset[str], int] = {}
+    for edge in network.edges:
+        if centre.entity_id in (pair := frozenset((edge.src, edge.dst))):
+            drawn[pair] = drawn.get(pair, -1) + 1
+            end = nodes[edge.dst if edge.src == centre.entity_id else edge.src]
+            along = 0.74 - 0.2 * drawn[pair]
+            width = round(1.5 + 4 * math.sqrt(edge.weight / heaviest), 1)
+            x, y = round(cx + (end.x - cx) * along), round(cy + (end.y - cy) * along)
+            links.append(Link(edge, f"M{cx},{cy}L{end.x},{end.y}", width, x, y))
+    return list(nodes.values()), links

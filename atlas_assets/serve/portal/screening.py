@@ -1,0 +1,43 @@
+"""The supplier screening form."""
+
+from fastapi import APIRouter, Request, Response
+
+from atlas_assets.errors import AtlasError
+from atlas_assets.publish.screening import Verdict
+from atlas_assets.serve.api.screening import Text, Upload, download, screened
+from atlas_assets.serve.dependencies import EditionDep
+from atlas_assets.serve.guard import MAX_BODY_BYTES
+from atlas_assets.serve.portal.render import html, page
+from atlas_assets.serve.problems import explain
+
+router = APIRouter(include_in_schema=False)
+_LINES_SHOWN = 300
+_FORM = {"limit": MAX_BODY_BYTES >> 20, "receipt": None, "error": None, "day": ""}
+
+
+@router.get("/triagem")
+def form(request: Request, edition: EditionDep, municipio: str = "", lista: str = "") -> Response:
+    return page(request, "screening.html", edition, **_FORM, buyer=municipio, pasted=lista)
+
+
+@router.post("/triagem")
+def submit(
+    request: Request,
+    edition: EditionDep,
+    arquivo: Upload = None,
+    municipio: Text = "",
+    lista: Text = "",
+    data: Text = "",
+    formato: Text = "",
+) -> Response:
+    shown, status = {**_FORM, "buyer": municipio, "pasted": lista, "day": data}, 200
+    try:
+        receipt = screened(edition, municipio, lista, data, arquivo)
+    except AtlasError as error:
+        status, shown["error"] = explain(error)
+    else:
+        if formato:
+            return download(receipt, formato)
+        lines = sorted(receipt.linhas, key=lambda line: list(Verdict).index(line.resultado))
+        shown |= {"receipt": receipt, "lines": lines[:_LINES_SHOWN]}
+    return Response(html(request, "screening.html", edition, **shown), status, {"Cache-Control": "no-store"}, "text/html")
