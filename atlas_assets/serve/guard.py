@@ -5,6 +5,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from atlas_assets.serve import problems
+from atlas_assets.serve.cases.access import upload_limit
 
 MAX_BODY_BYTES = 5 << 20
 PUBLIC_PREFIXES = ("/api/public/", "/graphql", "/openapi.json", "/feeds/")
@@ -44,15 +45,16 @@ class Guard:
         if scope["method"] == "GET":
             return await self._app(scope, receive, send)
         request, received = Request(scope), 0
-        too_large = HTTPException(413, f"O corpo da requisição passa do limite de {MAX_BODY_BYTES >> 20} MiB.")
+        limit = upload_limit(request) or MAX_BODY_BYTES
+        too_large = HTTPException(413, f"O corpo da requisição passa do limite de {limit >> 20} MiB.")
 
         async def counted() -> Message:
             nonlocal received
             message = await receive()
-            if (received := received + len(message.get("body", b""))) > MAX_BODY_BYTES:
+            if (received := received + len(message.get("body", b""))) > limit:
                 raise too_large
             return message
 
-        if int(request.headers.get("content-length") or 0) > MAX_BODY_BYTES:
+        if int(request.headers.get("content-length") or 0) > limit:
             return await (await problems.respond(request, too_large))(scope, receive, send)
         await self._app(scope, counted, send)

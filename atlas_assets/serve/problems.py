@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from atlas_assets.brazil.cpf import mask_text
+from atlas_assets.cases.errors import TooLarge, WrongState
 from atlas_assets.errors import AtlasError, BadFile, NotFound, UsageError
 from atlas_assets.files.output import JSON
 from atlas_assets.lake.suppressions import Suppressed
@@ -15,9 +16,9 @@ from atlas_assets.serve.index.edition import FICTIONAL
 from atlas_assets.serve.portal.render import error_page
 
 MEDIA_TYPE = "application/problem+json"
-_FOR_PROGRAMS = ("/api/", "/v1/", "/graphql", "/health")
+_FOR_PROGRAMS = ("/api/", "/v1/", "/graphql", "/health", "/mcp", "/feeds/")
 HANDLED = (AtlasError, HTTPException, RequestValidationError, Exception)
-_STATUSES = ((Suppressed, 410), (NotFound, 404), (UsageError, 400), (BadFile, 422))
+_STATUSES = ((WrongState, 409), (TooLarge, 413), (Suppressed, 410), (NotFound, 404), (UsageError, 400), (BadFile, 422))
 
 
 class Problem(BaseModel):

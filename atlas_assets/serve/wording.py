@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from atlas_assets.brazil import cnpj
 from atlas_assets.brazil.money import rounded, spelled
+from atlas_assets.brazil.names import fold
 from atlas_assets.files.output import JSON
 from atlas_assets.rules.model import State
 from atlas_assets.serve.index.shelf import Row, decode
@@ -63,9 +64,18 @@ _WORDS = {
     "POLICY": "Programa", "EVENT": "Evento", "PER": "Figura pública", "contracted": "contratos",
     "sanctioned": "sanções", "transferred": "transferências", "co_mention": "notícias em comum",
     "subordinate_to": "subordinação", "is_agency": "site de notícias", "revisao": "Revisão",
-    "populacao_estimada": "População estimada", "populacao_censo": "População no Censo", "pib": "PIB",
-    "pib_per_capita": "PIB por habitante",
+    "despesa_pessoal": "Despesa com pessoal", "despesa_pessoal_pct_rcl": "Pessoal sobre a receita",
+    "aplicacao_saude_pct": "Aplicação em saúde", "aplicacao_educacao_pct": "Aplicação em educação",
+    "operacoes_credito": "Operações de crédito", "contratos_quantidade": "Contratos",
+    "contratos_valor": "Valor contratado",
+    "contratos_fornecedores": "Empresas contratadas", "populacao_censo": "População no Censo", "pib": "PIB",
 }  # fmt: skip
+_SUFFIXES = {"_ano_incompleto": " (parte do ano)", "_per_capita": " por habitante"}
+_ACCENTED = {
+    fold(word): word
+    for word in """líquida dívida população operações crédito fração máximo máxima mínimo implausível tolerância
+    participação saúde educação execução acréscimo licitação redução transição antecipação média único""".split()  # noqa: SIM905
+}
 _PERIODS = {"M": "mês", "B": "bimestre", "Q": "quadrimestre", "S": "semestre"}
 _SUMMARY_FIELDS = (
     "objetoContrato", "objetoCompra", "NOME DO SANCIONADO", "CATEGORIA DA SANÇÃO", "instituicao", "anexo", "entregavel",
@@ -76,7 +86,10 @@ _SCALES = ((10**12, "tri"), (10**9, "bi"), (10**6, "mi"), (10**3, "mil"))
 
 def word(name: str) -> str:
     """An identifier as a reader would say it."""
-    return _WORDS.get(name) or name.replace("_", " ").capitalize()
+    for suffix, said in _SUFFIXES.items():
+        if name.endswith(suffix):
+            return word(name.removesuffix(suffix)) + said
+    return _WORDS.get(name) or " ".join(_ACCENTED.get(part, part) for part in name.split("_")).capitalize()
 
 
 def source(slug: str) -> str:

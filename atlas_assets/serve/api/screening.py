@@ -40,7 +40,12 @@ def download(receipt: Receipt, style: str) -> Response:
 
 @router.post("/api/public/triagem", responses={200: {"content": {one.media_type: {} for one in FORMATS.values()}}})
 def triagem(
-    edition: EditionDep, municipio: Text, arquivo: Upload = None, lista: Text = "", data: Text = "", formato: Text = "json"
+    edition: EditionDep,
+    municipio: Text,
+    arquivo: Upload = None,
+    lista: Text = "",
+    data: Text = "",
+    formato: Text = "json",
 ) -> Response:
     """Confere CNPJs nos cadastros de sanções, para um município comprador. `data` vale para as linhas sem data."""
     return download(screened(edition, municipio, lista, data, arquivo), formato)

@@ -32,7 +32,8 @@ NAMES_SQL = f"""
             coalesce(individual OR tipo = 'PER' OR (entity_id LIKE 'cnpj:%' AND tipo IS NULL), false) AS privado
         FROM entidades LEFT JOIN atlas_entities e USING (entity_id)
         LEFT JOIN estados s ON codigo = CASE WHEN entity_id LIKE 'ibge:%' THEN entity_id[6:7] END
-    ) ORDER BY id NOT LIKE 'ibge:%', documento IS NULL AND id NOT LIKE 'ibge:%', length(apelido), apelido, length(id) DESC, id"""
+    ) ORDER BY CASE WHEN id LIKE 'ibge:%' THEN 0 WHEN documento IS NOT NULL THEN 1 ELSE 2 END,
+        length(apelido), apelido, length(id) DESC, id"""
 
 
 REDIRECTS_SQL = "SELECT id, entity_id FROM atlas_entity_redirects"

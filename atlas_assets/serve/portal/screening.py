@@ -40,4 +40,6 @@ def submit(
             return download(receipt, formato)
         lines = sorted(receipt.linhas, key=lambda line: list(Verdict).index(line.resultado))
         shown |= {"receipt": receipt, "lines": lines[:_LINES_SHOWN]}
-    return Response(html(request, "screening.html", edition, **shown), status, {"Cache-Control": "no-store"}, "text/html")
+    return Response(
+        html(request, "screening.html", edition, **shown), status, {"Cache-Control": "no-store"}, "text/html"
+    )

@@ -10,7 +10,7 @@ from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
 from atlas_assets.sources import all_sources
 
-_NOT_COMPARED = "Não há dados coletados que permitam aplicar esta regra a este ente."
+NOT_COMPARED = "Não há dados coletados que permitam aplicar esta regra a este ente."
 
 
 def name_of(edition: Edition, code: str) -> str | None:
@@ -65,7 +65,7 @@ def public_status(row: Freshness) -> Row:
 def _standing(rule: Rule, code: str, found: Row | None) -> Row:
     about = {"regra": rule.slug, "titulo": rule.title, "unidade": rule.unit}
     if found is None:
-        missing = {"estado": State.INS.value, "motivo": _NOT_COMPARED, "comando": collect_command(rule.sources, code)}
+        missing = {"estado": State.INS.value, "motivo": NOT_COMPARED, "comando": collect_command(rule.sources, code)}
         return {**about, "uid": None, "ano": None, "periodo": None, "valor": None, **missing, "contagem": {}}
     return {**about, **found["destaque"], "contagem": found["contagem"]}
 

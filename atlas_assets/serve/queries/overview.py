@@ -31,7 +31,9 @@ def _rule_counts(edition: Edition) -> dict[str, dict[str, int]]:
     return edition.once("rule counts", lambda: {row["regra"]: row["contagem"] for row in edition.rows(sql)})
 
 
-def comparisons_where(edition: Edition, condition: str, parameters: list[object], limit: int | None = None) -> list[Row]:
+def comparisons_where(
+    edition: Edition, condition: str, parameters: list[object], limit: int | None = None
+) -> list[Row]:
     """Current comparisons without their manifests, those to look at first coming first."""
     return edition.rows(
         f"""SELECT * EXCLUDE (manifesto) FROM atlas_comparison_runs WHERE {condition}

@@ -1,0 +1,1 @@
+"""The MCP server: the query layer as tools for a language model."""

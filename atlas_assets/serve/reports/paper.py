@@ -1,0 +1,127 @@
+"""What a working paper says. Both formats print this one structure."""
+
+from typing import NamedTuple
+
+from atlas_assets.lake.publications import digest_of
+from atlas_assets.rules import all_rules
+from atlas_assets.rules.model import State, collect_command
+from atlas_assets.serve import wording
+from atlas_assets.serve.index.edition import FICTIONAL, Edition
+from atlas_assets.serve.index.shelf import Row, decode
+from atlas_assets.serve.queries import comparison, ente, overview
+
+
+class Item(NamedTuple):
+    """`facts` are pairs of a label and a value; `references` are what a reader can look up."""
+
+    title: str
+    tag: str
+    tone: str
+    text: str
+    facts: tuple[tuple[str, str], ...] = ()
+    references: tuple[str, ...] = ()
+
+
+class Section(NamedTuple):
+    title: str
+    lead: str
+    items: list[Item]
+
+
+class Paper(NamedTuple):
+    """`counts` are of findings, cleared and undecided."""
+
+    code: str
+    year: int | None
+    release: int
+    fictional: bool
+    title: str
+    preamble: tuple[str, ...]
+    counts: tuple[int, int, int]
+    sections: tuple[Section, ...]
+
+    @property
+    def uid(self) -> str:
+        return f"rel_{digest_of(self)[:32]}"
+
+    @property
+    def filename(self) -> str:
+        return "-".join(str(part) for part in ("relatorio", self.code, self.year, "release", self.release) if part)
+
+
+def _item(edition: Edition, row: Row) -> Item:
+    """A finding carries its whole calculation. Notes go with any result, since a reply must travel with it."""
+    scope, term, rule = decode(row["escopo"]), wording.STATES[row["estado"]], all_rules().get(row["regra"])
+    title = " · ".join(
+        filter(None, (rule.title if rule else row["regra"], wording.period(scope), wording.subject(scope)))
+    )
+    facts, references = [], [row["uid"]]
+    if row["estado"] in wording.FINDINGS:
+        manifest = decode(comparison.stored(edition, row["uid"])["manifesto"])
+        facts = [(s["descricao"], wording.figure(s.get("valor"), s.get("unidade"))) for s in manifest["calculo"]]
+        references += row["evidence_uids"]
+        references += [f"{s['registros']} registros de {s['tabela']}" for s in manifest["conjuntos"]]
+        references.append("; ".join(manifest["base_legal"]))
+    if row["comando"]:
+        references.append(f"Para coletar: {row['comando']}")
+    notes = (
+        f"\n{wording.word(note.tipo)} de {note.autor}, em {wording.day(note.criado_em)}"
+        f"{'' if note.uid == row['uid'] else ', sobre outra versão'}: {note.texto}"
+        for note in edition.live.notes(row["regra"], row["escopo"])
+    )
+    tag = term.label + (" (desatualizada)" if row["desatualizada"] else "")
+    return Item(title, tag, term.tone, row["motivo"] + "".join(notes), tuple(facts), tuple(references))
+
+
+def _coverage(row: Row) -> Item:
+    term = wording.TERMS[row["estado"]]
+    return Item(
+        wording.source(row["fonte"]), term.label, term.tone, wording.spans(row["periodos"]) if row["periodos"] else ""
+    )
+
+
+def paper(edition: Edition, code: str, year: int | None = None) -> Paper:
+    who, release = ente.identity(edition, code), edition.release
+    code = who["codigo_ibge"]
+    rows = overview.comparisons_where(edition, "codigo_ibge = ? AND ano = coalesce(?, ano)", [code, year])
+
+    def items(*states: str) -> list[Item]:
+        return [_item(edition, row) for row in rows if row["estado"] in states]
+
+    missing, compared = wording.STATES[State.INS], {row["regra"] for row in rows}
+    unapplied = [
+        Item(rule.title, missing.label, missing.tone, ente.NOT_COMPARED, (),
+             (f"Para coletar: {collect_command(rule.sources, code, year)}",))
+        for rule in all_rules().values()
+        if rule.slug not in compared
+    ]  # fmt: skip
+    findings, cleared, undecided = items(*wording.FINDINGS), items(State.OK), [*items(State.INS), *unapplied]
+    preamble = (
+        *([FICTIONAL] if release.fictional else []),
+        f"Código IBGE {code} · {f'exercício de {year}' if year else 'todos os exercícios coletados'} · "
+        f"release {release.number}, de {wording.moment(release.created_at)}",
+        f"SHA-256 da release: {release.sha256}",
+        wording.NEUTRAL,
+    )
+    sections = (
+        Section(
+            "Cobertura",
+            "O relatório só responde pelo que foi coletado.",
+            list(map(_coverage, ente.coverage(edition, code))),
+        ),
+        Section("Achados", "Resultados fora da referência, em faixa de aviso ou que pedem revisão humana.", findings),
+        Section("O que não pôde ser decidido", "Faltam dados. Nada aqui deve ser lido como conferido.", undecided),
+        Section("O que foi conferido", "Resultados dentro da referência.", cleared),
+        Section("O que não se aplica", "Casos que a regra não alcança.", items(State.NA)),
+    )
+    title = f"Papel de trabalho: {wording.place(who['nome'], code)}" + (f" ({who['uf']})" if who["uf"] else "")
+    return Paper(
+        code,
+        year,
+        release.number,
+        release.fictional,
+        title,
+        preamble,
+        (len(findings), len(cleared), len(undecided)),
+        sections,
+    )
