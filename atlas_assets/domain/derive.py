@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from atlas_assets.domain.inputs import Inputs
+from atlas_assets.domain.tables.places import OBSERVATIONS
 from atlas_assets.lake import parquet
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, digest_of
@@ -28,8 +29,10 @@ def _partitions(derivation: Derivation, publication: Publication) -> set[str]:
 
 
 def inputs_by_partition(derivation: Derivation, admitted: Sequence[Publication]) -> dict[str, list[Publication]]:
-    """A derivation does not read what other derivations add to its own table."""
-    readable = [p for p in admitted if p.table != derivation.table.name or p.key not in (UID, ROW_HASH)]
+    """A derivation does not read what others derive into its own table. Nor does any read a derived indicator."""
+    readable = [
+        p for p in admitted if p.table not in (derivation.table.name, OBSERVATIONS.name) or p.key not in (UID, ROW_HASH)
+    ]
     found: dict[str, list[Publication]] = {}
     for publication in readable:
         if publication.table in derivation.driven_by:
