@@ -99,4 +99,6 @@ def outdated(datasets: tuple[str, ...], style: str) -> None:
     from atlas_assets.api import loading
     from atlas_assets.sources.scopes import Outdated
 
-    show(loading.outdated(open_lake(), [name.lower() for name in datasets]), style, Outdated.__struct_fields__)
+    found = loading.outdated(open_lake(), [name.lower() for name in datasets])
+    show(found, style, Outdated.__struct_fields__)
+    click.echo(f"{len(found)} outdated among the DATASUS and population scopes held here", err=True)

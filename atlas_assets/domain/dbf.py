@@ -43,7 +43,7 @@ def _distinct(cells: Bytes) -> tuple[pa.Array, pa.Array]:
     encoded = pa.Array.from_buffers(kind, count, [None, pa.py_buffer(padded)]).dictionary_encode()
     raw = np.frombuffer(encoded.dictionary.buffers()[1] or b"", np.uint8, len(encoded.dictionary) * size)
     text = raw.tobytes().replace(b"\0", b" ").decode("latin-1").encode()
-    offsets = np.arange(0, len(raw) + 1, size, np.int32)
+    offsets = np.arange(0, len(raw) + 1, size, dtype=np.int32)
     if len(text) > len(raw):
         offsets[1:] += np.cumsum((raw.reshape(-1, size) > 127).sum(1), dtype=np.int32)
     values = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))

@@ -1,6 +1,5 @@
 """A comparison with all that it cites, as a BagIt (RFC 8493) ZIP that can be checked offline."""
 
-import hashlib
 import io
 import zipfile
 import zlib
@@ -153,7 +152,7 @@ def _members(path: Path) -> dict[str, Document]:
     """The bag's files by their path in it, from a ZIP or from the folder that it unpacks to."""
     if path.is_dir():
         found = [
-            Document(f.relative_to(path).as_posix(), partial(f.open, "rb")) for f in path.rglob("*") if f.is_file()
+            Document(f.relative_to(path).as_posix(), partial(io.FileIO, f)) for f in path.rglob("*") if f.is_file()
         ]
     else:
         archive = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
@@ -244,8 +243,7 @@ def _snapshot_problems(index: Index, served: Served, data: bytes) -> Iterator[st
 def _problems(files: dict[str, Document]) -> Iterator[str]:
     digests = {}
     for name, document in files.items():
-        with document.open() as stream:
-            digests[name] = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        digests[name] = sha256(document.read())
     yield from _hash_problems(files, digests)
     if _INDEX not in files or _COMPARISON not in files:
         raise BadFile(f"it is not an Atlas bundle: it lacks {_INDEX} or {_COMPARISON}")

@@ -173,5 +173,5 @@ def history(reader: Reader, identifier: str) -> list[Version]:
     for row in rows:
         payload = _JSON.decode(row.pop("payload_canonico"))
         fields = tuple(_changes(versions[-1].payload, payload, ())) if versions else ()
-        versions.append(Version(*row.values(), payload, fields))  # type: ignore[call-arg, arg-type]
+        versions.append(Version(*row.values(), payload, fields))  # type: ignore[call-arg]
     return versions

@@ -78,6 +78,13 @@ def _csv_value(column: Column) -> str:
     return name
 
 
+def _field_type(column: Column, style: str) -> str:
+    """Frictionless reads Parquet through pandas, which turns integers with nulls into floats, and lists into arrays."""
+    kind = next(kind for pattern, kind in _FIELD_TYPES.items() if re.fullmatch(pattern, column.type))
+    through_pandas = {"array": "any", "datetime": "any", "integer": "integer" if column.required else "number"}
+    return through_pandas.get(kind, kind) if style == "parquet" else kind
+
+
 def _write(con: Connection, table: Table, path: Path) -> dict[str, Any]:
     """Writes one table, and returns its resource."""
     style = path.suffix[1:]
@@ -88,22 +95,18 @@ def _write(con: Connection, table: Table, path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     fields = [
-        {
-            "name": column.name,
-            "type": next(kind for pattern, kind in _FIELD_TYPES.items() if re.fullmatch(pattern, column.type)),
-            "description": column.description,
-        }
-        for column in table.columns
+        {"name": c.name, "type": _field_type(c, style), "sqlType": c.type, "description": c.description}
+        for c in table.columns
     ]
+    text = {"encoding": "utf-8", "dialect": {"delimiter": ","}, "hash": f"sha256:{digest}"}
     return {
         "name": table.name,
         "type": "table",
         "description": table.description,
         "path": path.name,
         "format": style,
-        **({"encoding": "utf-8", "dialect": {"csv": {"delimiter": ","}}} if style == "csv" else {}),
-        "bytes": path.stat().st_size,
-        "hash": f"sha256:{digest}",
+        **(text if style == "csv" else {}),  # the validator cannot hash Parquet, and fails a `hash` on it
+        "sha256": digest,
         "linhas": rows,
         "schema": {"fields": fields},
     }

@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from atlas_assets.brazil.dates import now
+from atlas_assets.collect.runlog import RESUME_WITHIN
 from atlas_assets.errors import AtlasError
 from atlas_assets.lake import publications, releases
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.leases import held
 from atlas_assets.lake.schema import publishing
-from atlas_assets.lake.schema.collection import snapshots
+from atlas_assets.lake.schema.collection import runs, snapshots
 from atlas_assets.lake.store import Area
 from atlas_assets.publish.build import exclusively
 from atlas_assets.publish.manifests import with_inputs
 from atlas_assets.publish.stages import all_stages
 
-DEFAULT_HOURS = 24.0
 # Snapshots, manifests and scratch folders are written under no lease, so only their age shows that a job is over.
 _UNLEASED_HOURS = 1.0
 
@@ -40,7 +41,10 @@ def _referenced(lake: Lake) -> dict[Area, set[str]]:
         {digest for (digest,) in lake.catalog.read(sa.select(table.c.sha256))}
         for table in (snapshots, publishing.releases)
     )
-    return {"tables": files, "restricted/tables": files, "restricted/blobs": blobs, "manifests": manifests}
+    areas: dict[Area, set[str]] = {"tables": files, "restricted/tables": files, "manifests": manifests}
+    # A collection may be about to name a blob that an earlier crash left, and does not write it again.
+    collecting = sa.select(runs.c.id).where(runs.c.status == "running", runs.c.iniciado_em > now() - RESUME_WITHIN)
+    return areas if lake.catalog.read(collecting.limit(1)) else {**areas, "restricted/blobs": blobs}
 
 
 def _leftovers(lake: Lake, before: float) -> Iterator[tuple[Path, int]]:
@@ -54,7 +58,7 @@ def _leftovers(lake: Lake, before: float) -> Iterator[tuple[Path, int]]:
             yield path, sum(stat.st_size for stat in found)
 
 
-def collect_garbage(lake: Lake, hours: float = DEFAULT_HOURS, dry_run: bool = False) -> list[Garbage]:
+def collect_garbage(lake: Lake, hours: float, dry_run: bool = False) -> list[Garbage]:
     """What was removed, or would be. Nothing written in the last `hours` is touched."""
     if running := sorted(held(lake.catalog) & all_stages().keys()):
         raise AtlasError(f"nothing was removed, because a job is building {running[0]}: run it again afterwards")

@@ -1,5 +1,6 @@
 """Takes one record out of every release, under a legal or privacy order, and leaves a marker at each of its ids."""
 
+import shutil
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -126,6 +127,5 @@ def suppress(lake: Lake, identifier: str, reason: str, by: str) -> Plan:
                     connection.execute(update.values(corpo=msgspec.json.encode(changed).decode()))
         for file in found.files:
             lake.store.remove(file.area, file.sha256)
-        for copy in (lake.settings.home / "index").glob("*.*"):  # the portal's, which it builds again
-            copy.unlink(missing_ok=True)
+        shutil.rmtree(lake.settings.home / "index", ignore_errors=True)  # the portal's copy, which it builds again
     return found

@@ -28,7 +28,7 @@ def _offer(table: str, year: str, modified: str) -> Offer:
 
 
 def _offers(client: Client, dataset: str) -> list[Offer]:
-    found = {}
+    found: dict[str, Offer] = {}
     for table in _TABLES:
         reply = client.fetch(f"/api/v3/agregados/{table}/periodos")
         if not (isinstance(reply.json, list) and all(isinstance(period, dict) for period in reply.json)):

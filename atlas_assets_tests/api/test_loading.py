@@ -136,6 +136,7 @@ def test_a_month_in_parts_is_published_whole_or_not_at_all(home, server):
     assert collect() == (False, 12)
 
 
+@pytest.mark.slow
 def test_population_follows_the_same_model(tmp_path, sources):
     atlas = Atlas(Home(tmp_path / "ibge", sources.settings).lake)
     assert [offer.scope for offer in atlas.available("ibge_populacao")] == ["2022", "2024", "2025"]

@@ -117,6 +117,7 @@ def test_exports_hold_every_row_and_describe_themselves(atlas, built, tmp_path):
     query = "FROM {} ORDER BY urn"
     expected = built.tuples(query.format("atlas_contratos"), release=1)
     parquet = atlas.pin(1).export(tmp_path / "parquet", tables=["atlas_contratos"]) / "atlas_contratos.parquet"
+    assert frictionless.validate(str(parquet.with_name("datapackage.json"))).valid
     assert duckdb.connect().execute(query.format(f"'{parquet}'")).fetchall() == expected
     assert built.cli("export", tmp_path / "one.duckdb", "--release", 1).exit_code == 0
     with duckdb.connect(tmp_path / "one.duckdb") as con:

@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from atlas_assets.api import Atlas
+from atlas_assets.collect import runlog
 from atlas_assets.demo.players.datasus import dbc
 from atlas_assets.errors import AtlasError, NotFound
 from atlas_assets.lake import publications
@@ -60,7 +61,7 @@ def test_a_pinned_read_outlives_a_replace_a_replay_and_a_gc(tmp_path, monkeypatc
     assert "Lido de novo" in home.cli("replay", "pncp").stdout
     assert publications.every(home.lake.catalog) == before
 
-    assert collect_garbage(home.lake) == []  # the preview's files are too recent
+    assert collect_garbage(home.lake, 24) == []  # the preview's files are too recent
     with lease(home.lake.catalog, "evidence_pncp"), pytest.raises(AtlasError, match="a job is building"):
         collect_garbage(home.lake, 0)
     (stale := home.path / "tmp/dead").mkdir()
@@ -77,6 +78,16 @@ def test_a_pinned_read_outlives_a_replace_a_replay_and_a_gc(tmp_path, monkeypatc
     collect_garbage(home.lake, 0)
     assert [everything(home, number) for number in (1, 2)] == pinned
     assert not list(Verification(home.lake).problems())
+
+
+def test_gc_removes_an_old_orphan_blob_unless_a_collection_is_running(home):
+    store, digest = home.lake.store, home.lake.store.put_blob(b"left by a crash")
+    os.utime(store.path("restricted/blobs", digest), (time.time() - 7200,) * 2)
+    run_id = runlog.start(home.lake.catalog, "pncp", "importacao", "{}", None)
+    assert collect_garbage(home.lake, 0) == []
+    runlog.fail(home.lake.catalog, run_id, "arquivos", "stopped")
+    assert [garbage.name for garbage in collect_garbage(home.lake, 0)] == [store.name("restricted/blobs", digest)]
+    assert not store.exists("restricted/blobs", digest)
 
 
 def test_the_order_of_snapshots_changes_no_hash_and_no_comparison(tmp_path):
@@ -129,6 +140,7 @@ def test_a_suppressed_record_leaves_every_release_and_stays_out(tmp_path):
         plan(home.lake, "urn:x")
 
 
+@pytest.mark.slow
 def test_suppression_reaches_comparisons_and_bulk_rows(home):
     pytest.importorskip("datasus_dbc")
     layers = ("evidence", "domain", "comparisons")

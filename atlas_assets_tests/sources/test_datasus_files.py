@@ -146,6 +146,16 @@ def test_imports_replace_a_scope_join_layouts_and_count_by_municipality(home):
     assert not list(Verification(home.lake).problems())
 
 
+def test_a_field_whose_type_drifts_stays_readable(home):
+    values = {"D": "20220301", "N": "7", "C": "x"}
+    files = [
+        home.file(dbc([("A", a, 8, 0), ("B", b, 8, 0)], [(values[a], values[b])]), f"ZIKABR{year}.dbc")
+        for year, a, b in ((20, "D", "N"), (21, "N", "C"))
+    ]
+    assert not home.load("datasus", *files, only=LAYERS)
+    assert home.tuples("SELECT a, b FROM sinan_zika ORDER BY ano") == [("2022-03-01", "7"), ("7", "x")]
+
+
 def test_every_real_file_gives_its_rows(home, real):
     expected = json.loads((real / "datasus/expected.json").read_text())
     assert not home.load("datasus", *(real / "datasus" / name for name in expected), only=LAYERS)

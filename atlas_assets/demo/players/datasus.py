@@ -33,19 +33,20 @@ def dbc(fields: Sequence[tuple[str, str, int, int]], rows: Iterable[Sequence[str
 
 
 def files(world: World) -> dict[str, bytes]:
-    """By path on the server. Births are final, and deaths still preliminary."""
+    """By path on the server. Births are final, and deaths still preliminary.
+
+    DATASUS drops a code's last digit, so only the towns that this leaves distinct have files.
+    """
     made, dice = {}, world.random("datasus")
-    for uf in sorted({town.uf for town in TOWNS}):
+    for town in (town for town in TOWNS if sum(other.code[:6] == town.code[:6] for other in TOWNS) == 1):
         for path, day, per_thousand in (
-            (f"SINASC/1996_/Dados/DNRES/DN{uf}{YEAR}.dbc", "DTNASC", 11),
-            (f"SIM/PRELIM/DORES/DO{uf}{YEAR}.dbc", "DTOBITO", 7),
+            (f"SINASC/1996_/Dados/DNRES/DN{town.uf}{YEAR}.dbc", "DTNASC", 11),
+            (f"SIM/PRELIM/DORES/DO{town.uf}{YEAR}.dbc", "DTOBITO", 7),
         ):
             made[path] = dbc(
                 [("CODMUNRES", "C", 6, 0), (day, "C", 8, 0), ("SEXO", "C", 1, 0)],
                 [
                     (town.code[:6], f"{dice.randint(1, 28):02}{dice.randint(1, 12):02}{YEAR}", dice.choice("12"))
-                    for town in TOWNS
-                    if town.uf == uf
                     for _ in range(town.population * per_thousand // 1000)
                 ],
             )
