@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import msgspec
+import pyarrow as pa
 
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.evidence.tables import EVIDENCES
@@ -66,8 +67,11 @@ def _batches(files: Sequence[File]) -> Iterator[list[File]]:
 
 def _row_problems(lake: Lake, table: Table, files: list[File]) -> dict[tuple[str, str], str]:
     """By file and check. Small files are checked together, and apart only to place a failure."""
-    rows = parquet.read(lake, files)
-    found = {name: problem for name, check in ROW_CHECKS.items() if (problem := check(table, rows))}
+    try:
+        rows = parquet.read(lake, files)
+        found = {name: problem for name, check in ROW_CHECKS.items() if (problem := check(table, rows))}
+    except (pa.ArrowTypeError, pa.ArrowInvalid) as error:  # a bulk table's files may give a field different types
+        found = {"schema": str(error)}
     if len(files) > 1 and found:
         return {key: text for file in files for key, text in _row_problems(lake, table, [file]).items()}
     return {(files[0].sha256, name): problem for name, problem in found.items()}
