@@ -96,7 +96,9 @@ def available(lake: Lake, dataset: str, selection: Selection) -> list[Offer]:
 
 
 def outdated(lake: Lake, datasets: Sequence[str] = ()) -> list[Outdated]:
+    """A source's name stands for all of its datasets."""
     found: list[Outdated] = []
+    datasets = [each for name in datasets for each in [d for d, s in shelves().items() if s.source == name] or [name]]
     for shelf in dict.fromkeys(map(shelf_of, datasets) if datasets else shelves().values()):
         for dataset, held in sorted(shelf.held(lake).items()):
             if not datasets or dataset in datasets:

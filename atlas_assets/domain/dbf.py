@@ -73,6 +73,15 @@ def _masked(values: pa.Array, field: Field) -> pa.Array:
     return values
 
 
+def typed_fields(data: bytes) -> Iterator[tuple[str, str]]:
+    """The type letter and column of each field that is a number or a date."""
+    return ((f.type, f.name.lower()) for f in dbc.header_of(data).fields if not _is_text(f))
+
+
+def _is_text(field: Field) -> bool:
+    return field.type not in ("N", "D") or _holds_documents(field)
+
+
 def _day(text: str) -> date | None:
     with suppress(ValueError):
         return date.fromisoformat(text) if len(text) == 8 and text.isdigit() else None
@@ -84,7 +93,7 @@ def _typed(values: pa.Array, field: Field) -> pa.Array:
     if field.type == "D":
         return pa.array(map(_day, values.to_pylist()), pa.date32())
     places = min(field.decimals, 18)
-    precision = 18 if field.width <= 18 else 38
+    precision = min(max(18, field.width), 28)  # room is left for a union with another layout's decimals
     whole = precision - places
     fraction = (
         rf"(-?\d{{1,{whole or 1}}}(\.\d{{0,{places}}}0*)?|-?\.\d{{1,{places or 1}}})"
@@ -111,7 +120,7 @@ def _columns(rows: Bytes, fields: Sequence[Field], municipality: Sequence[str]) 
         blank = pc.equal(values, "")
         if field.name.upper() in municipality:
             place = _text(indices, pc.utf8_slice_codeunits(values, 0, 6), blank)
-        if field.type not in ("N", "D") or _holds_documents(field):
+        if _is_text(field):
             own.append((field.name, _text(indices, _masked(values, field), blank)))
             continue
         typed = _typed(values, field)

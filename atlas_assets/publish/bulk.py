@@ -83,10 +83,11 @@ def _bytes_of(lake: Lake, part: Part) -> bytes:
     raise AtlasError(f"snapshot {part.snapshot_sha256} ({part.nome}) was altered")
 
 
-def _converted(lake: Lake, part: Part) -> Iterator[File]:
+def _converted(lake: Lake, part: Part, typed: dict[str, set[str]]) -> Iterator[File]:
+    """`typed` gains the file's numbers (`N`) and dates (`D`), from which a reader sees where layouts clash."""
     import pyarrow as pa
 
-    from atlas_assets.domain.dbf import to_parquet
+    from atlas_assets.domain.dbf import to_parquet, typed_fields
 
     year, month, uf = parts_of(part.escopo)
     constants = {
@@ -98,8 +99,10 @@ def _converted(lake: Lake, part: Part) -> Iterator[File]:
     }
     served = snapshots.c.sha256 == part.snapshot_sha256, snapshots.c.coletado_em == part.coletado_em
     numbers = tuple(number for (number,) in lake.catalog.read(sa.select(snapshots.c.id).where(*served)))
+    for kind, column in typed_fields(packed := _bytes_of(lake, part)):
+        typed[kind].add(column)
     with lake.scratch() as scratch:
-        for data, rows in to_parquet(_bytes_of(lake, part), constants, DATASETS[part.tabela].municipality, scratch):
+        for data, rows in to_parquet(packed, constants, DATASETS[part.tabela].municipality, scratch):
             file = File(sha256(data), "rows", rows, len(data), part.evidence_uid, numbers, (year,))
             lake.store.put(file.area, file.sha256, data)
             yield file
@@ -114,18 +117,21 @@ def draft(lake: Lake, system: str) -> Drafts:
     for (dataset, scope), parts in progress(out_of_date(lake, system, admitted, made).items(), system):
         base, problem = bases.get((dataset, scope)), _missing_part(parts)
         status = next((part.situacao for part in parts if part.situacao), None)
+        typed: dict[str, set[str]] = defaultdict(set)
+        files = () if problem else tuple(file for part in parts for file in _converted(lake, part, typed))
+        layout = {kind: " ".join(sorted(columns)) for kind, columns in typed.items()}
         drafts.append(
             Publication(
                 dataset=dataset,
                 table=dataset,
                 partition=scope,
-                files=() if problem else tuple(file for part in parts for file in _converted(lake, part)),
+                files=files,
                 key=BULK_KEY,
                 sources=(DATASUS.slug,),
                 inputs=(years[scope[:4]],),
                 signature=_signature(parts),
                 version=str(max((part.parser_versao for part in parts), default=DATASUS.parser_version)),
-                detail={"erro": problem} if problem else {"situacao": status},
+                detail={"erro": problem} if problem else {"situacao": status, **layout},
                 parent=base.id if base else 0,
             )
         )

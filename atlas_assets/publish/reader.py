@@ -30,6 +30,19 @@ COMPARISON_HISTORY = "atlas_comparison_history"  # every comparison ever release
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 
 
+def _bulk_sql(scan: Any, stored: Collection[Publication]) -> str:
+    """DuckDB unites any two types but a date and a number, so a field that has been both is read as text."""
+    layouts: dict[tuple[str, ...], list[File]] = {}
+    for p in stored:
+        layouts.setdefault((p.detail.get("D", ""), p.detail.get("N", "")), []).extend(p.of("rows"))
+    dates, numbers = ({name for names in kind for name in names.split()} for kind in zip(*layouts, strict=True))
+    if not (clashing := sorted(filter(str.isidentifier, dates & numbers))):
+        return f"FROM {scan([file for files in layouts.values() for file in files])}"
+    as_text = ", ".join(f'NULL::VARCHAR AS "{name}"' for name in clashing)
+    parts = (f"FROM {scan(files)}" for files in layouts.values() if files)
+    return " UNION ALL BY NAME ".join([f"SELECT {as_text} WHERE false", *parts])
+
+
 class Reader:
     """With no release yet, only the live status tables can be read."""
 
@@ -78,7 +91,7 @@ class Reader:
         """The SQL of a released table. A bulk table has every column of any of its files."""
         scan = scan or self.lake.scan
         if name in self._bulk:
-            return f"FROM {scan([file for p in self.publications(name) for file in p.of('rows')])}"
+            return _bulk_sql(scan, self.publications(name))
         table = self._table(COMPARISON_RUNS if name == COMPARISON_HISTORY else name)
         if name in (COVERAGE.name, REJECTS.name):
             role, where = ("coverage", " WHERE ente_codigo IS NOT NULL") if name == COVERAGE.name else ("rejects", "")

@@ -90,7 +90,7 @@ def shelves() -> dict[str, Shelf]:
 
 def shelf_of(dataset: str) -> Shelf:
     if dataset not in shelves():
-        raise UsageError(f"unknown dataset {dataset!r}: `atlas available` lists them")
+        raise UsageError(f"{dataset!r} is not a dataset of DATASUS or IBGE's population: `atlas available` lists them")
     return shelves()[dataset]
 
 
