@@ -119,6 +119,7 @@ def test_a_server_stuck_on_its_first_page_fails_the_collection_if_anything_is_lo
     assert visit.collect(stuck) or visit.records == clean.records
 
 
+@pytest.mark.slow
 def test_a_429_and_a_hang_are_outlasted(visit, clean):
     visit.home.values.update(http_timeout="0.5", http_attempts="4")
     over = threading.Event()
@@ -187,6 +188,7 @@ def with_new_field(body):
     return out.getvalue().encode("latin-1")
 
 
+@pytest.mark.slow
 def test_an_unknown_field_is_kept_and_reported(visit, clean):
     def extended(call):
         answer = visit.honest(call)

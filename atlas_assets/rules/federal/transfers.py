@@ -42,8 +42,8 @@ def _remedy(ente: str, year: int) -> str:
 
 def _finding(transfer: Transfer, state: State, verdicts: dict[str, Verdict], amendments_read: bool) -> Comparison:
     signed, reports = transfer["data_assinatura"], [report for v in verdicts.values() for report in v.reports]
-    facts = "; ".join(f"a {name} {verdict.text}" for name, verdict in verdicts.items())
-    said = f"Convênio {transfer['codigo']}, assinado em {signed:%d/%m/%Y}. Pelo último RGF então disponível, {facts}."
+    shown = "; ".join(f"a {name} {verdict.text}" for name, verdict in verdicts.items())
+    said = f"Convênio {transfer['codigo']}, assinado em {signed:%d/%m/%Y}. Pelo último RGF então disponível, {shown}."
     if state is State.REV:
         said += " Pode haver liminar, dispensa na lei de diretrizes orçamentárias ou prazo suspenso por calamidade."
         said += "" if amendments_read else " Confira também se o recurso é de emenda: elas não foram coletadas."

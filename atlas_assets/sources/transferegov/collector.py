@@ -8,12 +8,13 @@ import msgspec
 
 from atlas_assets.brazil import cnpj, ibge
 from atlas_assets.collect.collection import Client, Collection, Step
-from atlas_assets.collect.http import FetchFailed, Reply, Transient
+from atlas_assets.collect.http import FetchFailed, Reply
 from atlas_assets.collect.request import EVERYTHING, Cover, Request
 from atlas_assets.errors import AtlasError, UsageError
 from atlas_assets.files.document import Document
 from atlas_assets.sources.gestao import Resource, ids_of, last_load, walking
 from atlas_assets.sources.model import Signal
+from atlas_assets.sources.rebuilt_files import is_zip
 from atlas_assets.sources.transferegov import plans, siconv
 from atlas_assets.sources.transferegov.plans import FUND, FUND_PLANS, SPECIAL, SPECIAL_RESOURCES
 
@@ -68,19 +69,11 @@ def _read_special(code: str, step: Step) -> None:
 
 
 def _table_in(reply: Reply) -> Document:
-    if not reply.body.startswith(b"PK"):
-        raise Transient("the reply is not a ZIP")
     return reply.document.members()[0]
 
 
-def _check_dump(reply: Reply) -> None:
-    _table_in(reply)
-
-
 def _siconv_day(client: Client) -> date:
-    return siconv.load_day(
-        _table_in(client.fetch(_DUMP.format("data_carga_siconv"), expect="bytes", check=_check_dump))
-    )
+    return siconv.load_day(_table_in(client.fetch(_DUMP.format("data_carga_siconv"), expect="bytes", check=is_zip)))
 
 
 def _proposals_of(reply: Reply, request: Request) -> list[str]:
@@ -97,7 +90,7 @@ def _proposals_of(reply: Reply, request: Request) -> list[str]:
 def _read_siconv(places: list[str], step: Step) -> None:
     """The dumps are national. They are kept whole, and only the requested places' rows become evidence."""
     collection, day = step.collection, _siconv_day(step.collection)
-    proposals = collection.fetch(_DUMP.format("siconv_proposta"), expect="bytes", check=_check_dump)
+    proposals = collection.fetch(_DUMP.format("siconv_proposta"), expect="bytes", check=is_zip)
     dated = datetime(day.year, day.month, day.day)
     try:
         wanted = _proposals_of(proposals, collection.request)
@@ -106,7 +99,7 @@ def _read_siconv(places: list[str], step: Step) -> None:
         raise
     context = None if collection.request.national else {"propostas": wanted}
     step.keep(proposals, context=context, dated=dated)
-    get = partial(step.get, context=context, dated=dated, expect="bytes", check=_check_dump)
+    get = partial(step.get, context=context, dated=dated, expect="bytes", check=is_zip)
     if not any(siconv.open_table(_table_in(get(_DUMP.format("siconv_convenio")))).rows):
         raise FetchFailed("the table of convênios is empty")
     if get(_DUMP.format("siconv_emenda"), allow=(404,)).status == 200:
