@@ -15,7 +15,8 @@ import msgspec
 _MAX_SAFE_INTEGER = 2**53 - 1
 _SORTED = msgspec.json.Encoder(order="sorted")
 _AS_GIVEN = msgspec.json.Encoder()
-_RAW = msgspec.Raw
+_RAW = msgspec.Raw  # already canonical
+_AS_THEY_ARE = frozenset({str, bool, _RAW})
 
 
 def _number(value: Decimal) -> int | float | str | msgspec.Raw:
@@ -40,16 +41,16 @@ def _number(value: Decimal) -> int | float | str | msgspec.Raw:
 def _clean(value: Any) -> Any:
     kind = type(value)
     if kind is dict:
-        return {k: v if type(v) is str else _clean(v) for k, v in value.items() if v is not None}
+        return {k: v if type(v) in _AS_THEY_ARE else _clean(v) for k, v in value.items() if v is not None}
     if kind is Decimal:
         return _number(value)
     if kind is int:
         return value if -_MAX_SAFE_INTEGER <= value <= _MAX_SAFE_INTEGER else str(value)
     if kind is list or kind is tuple:
-        return [_clean(item) for item in value]
+        return [item if type(item) in _AS_THEY_ARE else _clean(item) for item in value]
     if kind is float:
         return _number(Decimal(repr(value)))
-    return value if kind is bool or not isinstance(value, date) else value.isoformat()
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def _rebuilt(value: Any, text: Callable[[str], str]) -> Any:

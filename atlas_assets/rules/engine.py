@@ -12,7 +12,7 @@ from atlas_assets.domain.inputs import Inputs
 from atlas_assets.evidence.canonical import canonical, content_hash
 from atlas_assets.metadata.model import Derivation, Grain
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.model import Comparison, Parameter, Rule, State, collect_command
+from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, collect_command
 from atlas_assets.rules.parameters import applied, settings_of
 from atlas_assets.rules.table import COMPARISONS
 
@@ -34,12 +34,18 @@ def _parameter(p: Parameter) -> msgspec.Raw:
     return msgspec.Raw(canonical(fields | {"criterio_do_atlas": p.policy}))
 
 
+@lru_cache(maxsize=4096)
+def _step(step: Step) -> msgspec.Raw:
+    """Summaries repeat the same few counts."""
+    return msgspec.Raw(canonical({"descricao": step.description, "valor": step.value, "unidade": step.unit}))
+
+
 def row_of(rule: Rule, comparison: Comparison) -> dict[str, Any]:
     """No clock, run id, path or evidence uid is in the manifest, so equal inputs give an equal uid anywhere."""
     c = comparison
     if c.state not in rule.states:
         raise ValueError(f"{rule.slug} does not declare the state {c.state}")
-    scope = {"codigo_ibge": c.ente, "ano": c.year, "periodo": c.period, **c.scope}
+    scope = canonical({"codigo_ibge": c.ente, "ano": c.year, "periodo": c.period, **c.scope})
     remedy = (c.remedy or collect_command(rule.sources, c.ente, c.year)) if c.state is State.INS else None
     cited = sorted({(row["urn"], row["content_hash"], row["evidence_uid"]) for row in c.inputs})
     value = None if c.value is None else rounded(c.value, 4)
@@ -49,12 +55,12 @@ def row_of(rule: Rule, comparison: Comparison) -> dict[str, Any]:
             "regra_versao": rule.version,
             "base_legal": rule.legal_basis,
             "parametros": [_parameter(p) for p in c.parameters],
-            "escopo": scope,
+            "escopo": msgspec.Raw(scope),
             "entradas": [{"urn": urn, "content_hash": digest} for urn, digest, _ in cited],
             "conjuntos": [
                 {"tabela": s.table, "filtro": s.where, "registros": s.records, "sha256": s.sha256} for s in c.sets
             ],
-            "calculo": [{"descricao": s.description, "valor": s.value, "unidade": s.unit} for s in c.steps],
+            "calculo": list(map(_step, c.steps)),
             "estado": c.state.value,
             "faixa": c.band,
             "motivo": c.reason,
@@ -75,7 +81,7 @@ def row_of(rule: Rule, comparison: Comparison) -> dict[str, Any]:
         "valor": value,
         "faixa": c.band,
         "nivel": c.level,
-        "escopo": canonical(scope),
+        "escopo": scope,
         "fornecedor_raiz": c.supplier,
         "comando": remedy,
         "evidence_uids": [uid for _, _, uid in cited],

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from atlas_assets.brazil import ibge
@@ -39,7 +40,7 @@ class BuyerYear:
         state = {"tce-rs": "43", "tce-sp": "35"}.get(self.source)
         return collect_command(sources, state, self.year)
 
-    @property
+    @cached_property
     def remedy(self) -> str:
         return self.collect(self.source)
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from atlas_assets.brazil.money import spelled
@@ -53,28 +54,36 @@ def valid_on(facts: Facts, days: Sequence[date], *names: str) -> list[Parameter]
     return list(dict.fromkeys(p for name in names for day in days if (p := facts.parameter(name, day))))
 
 
+@lru_cache(maxsize=4096)
+def _tally(noun: str, counted: frozenset[tuple[Case, int]]) -> tuple[list[Case], str, list[Step]]:
+    """The cases, worst first, with their sentence and steps. Thousands of small buyers have the same counts."""
+    counts, states = dict(counted), list(State)
+    cases = sorted(counts, key=lambda case: (-states.index(case.state), case.text))
+    steps = [
+        Step(f"Total de {noun}", sum(counts.values())),
+        *(Step(case.text.capitalize(), counts[case]) for case in cases if case.state not in _TOTALS),
+        *(Step(label, sum(counts[c] for c in cases if c.state is state)) for state, label in _TOTALS.items()),
+    ]
+    return cases, "; ".join(f"{counts[case]} {case.text}" for case in cases), steps
+
+
 def summary(facts: Facts, buyer: BuyerYear, noun: str, counts: Mapping[Case, int]) -> Comparison:
     """Its state is the worst of its records', and never better than INS while records may be missing."""
-    cases = sorted(counts, key=lambda case: (-list(State).index(case.state), case.text))
+    cases, listed, steps = _tally(noun, frozenset(counts.items()))
     missing = not buyer.coverage and not all(case.general for case in cases)
-    total = sum(counts.values())
-    said = f"De {total} {noun}{buyer.so_far}: {'; '.join(f'{counts[case]} {case.text}' for case in cases)}."
+    said = f"De {steps[0].value} {noun}{buyer.so_far}: {listed}."
     undecided = [case.remedy(buyer) if case.remedy else buyer.remedy for case in cases if case.state is State.INS]
     year = date(buyer.year, 1, 1), date(buyer.year, 12, 31)
     return Comparison(
         buyer.ente,
         buyer.year,
-        worst([*(case.state for case in cases), *([State.INS] if missing else [])]),
+        worst([*(case.state for case in cases[:1]), *([State.INS] if missing else [])]),
         said + (f" Os registros de {buyer.year} não foram coletados por completo." if missing else ""),
         scope=buyer.scope,
         level="resumo",
         parameters=[p for p in facts.parameters if (p.start or date.min) <= year[1] and year[0] <= (p.end or date.max)],
         sets=[buyer.records],
-        steps=[
-            Step(f"Total de {noun}", total),
-            *(Step(case.text.capitalize(), counts[case]) for case in cases if case.state not in _TOTALS),
-            *(Step(label, sum(counts[c] for c in cases if c.state is state)) for state, label in _TOTALS.items()),
-        ],
+        steps=steps,
         remedy=" && ".join(dict.fromkeys([*undecided, *([buyer.remedy] if missing else [])])),
     )
 
