@@ -4,13 +4,15 @@ In a run over a range Dagster records one result for no partition, so evaluation
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluation,
     AssetCheckEvaluationTargetMaterializationData,
 )
+from dagster._core.storage.event_log import SqlEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
 from atlas_assets.defs import partitions
 from atlas_assets.evidence.tables import EVIDENCES
@@ -48,6 +50,14 @@ def evaluation(
     severity = dg.AssetCheckSeverity.ERROR if error else dg.AssetCheckSeverity.WARN
     described = "\n\n".join(problems[:20]) or None
     return AssetCheckEvaluation(dg.AssetKey(asset), check, not problems, {}, target, severity, described, error, key)
+
+
+def forget_runless(instance: dg.DagsterInstance, asset: str, check: str, key: str | None) -> None:
+    """Dagster's index holds one result a partition from outside a run, and refuses the next. Its log keeps both."""
+    row, storage = AssetCheckExecutionsTable.c, cast(SqlEventLogStorage, instance.event_log_storage)
+    same = row.asset_key == dg.AssetKey(asset).to_string(), row.check_name == check, row.partition == key
+    with storage.index_connection() as connection:
+        connection.execute(AssetCheckExecutionsTable.delete().where(*same, row.run_id == ""))
 
 
 def _target(context: dg.AssetExecutionContext) -> AssetCheckEvaluationTargetMaterializationData | None:

@@ -140,7 +140,7 @@ def external_asset(source: Source) -> dg.AssetSpec:
     return dg.AssetSpec(
         reporting.source_key(source),
         description=f"{source.name}, published by {source.publisher}.",
-        group_name="fontes",
+        group_name="sources",
         kinds={"source"},
         metadata={"homepage": dg.MetadataValue.url(source.homepage)},
         freshness_policy=reporting.freshness_policy([source]),

@@ -104,6 +104,7 @@ def freshness_sensor(settings: Settings) -> dg.SensorDefinition:
             for key in _watched_keys(source, watch):
                 if known.get(name := f"{source.slug} {key}") != (digest := digest_of(gaps.of(key))[:8]):
                     known[name] = digest
+                    checks.forget_runless(context.instance, dataset_of(source), checks.FRESH, key)
                     events.append(checks.evaluation(dataset_of(source), checks.FRESH, gaps.of(key), key))
         return dg.SensorResult(asset_events=events, cursor=msgspec.json.encode(known).decode())
 

@@ -22,8 +22,11 @@ TOWN = TOWNS[1].code
 CONCENTRATION = "SELECT uid FROM atlas_comparison_runs WHERE regra = 'concentracao-fornecedores' AND ano = 2025"
 
 
+@pytest.mark.slow
 def test_a_revised_old_record_flows_to_a_release_and_an_unchanged_source_launches_nothing(home, sources):
     site = Site(home, watch=f"pncp {TOWN} 2025-01-01", pncp_modalidades="6")
+    site.tick("freshness")
+    assert site.check("evidence_pncp", "fresh", f"{today():%Y-%m}").description == f"{TOWN}: not collected"
     assert [run.success for run in site.tick("poll_pncp")] == [True]
     assert site.settle() == 1
     release, comparisons, changed = (
