@@ -45,8 +45,8 @@ class Index:
         self._table = pa.ipc.open_file(pa.memory_map(str(folder / "precedents.arrow"))).read_all()
         self._ranker = Ranker.load(folder, lambda row: self._table["indexed"][row].as_py())
         self.rows = {name: row for row, name in enumerate(self._table["precedente"].to_pylist())}
-        self._phases = self._table["phases"].to_numpy()
-        self.valid: Flags = self._table["valid"].to_numpy()
+        self._phases = np.array(self._table["phases"].to_pylist())
+        self.valid: Flags = np.array(self._table["valid"].to_pylist())  # `to_numpy` would import pandas
         self._semantic: tuple[Encoder, Vectors] | None = None
         self.warning: str | None = None
         if model:

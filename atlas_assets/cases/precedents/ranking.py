@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import bm25s
 import numpy as np
@@ -29,7 +30,6 @@ _STOPWORDS = frozenset(map(plain, STOPWORDS_PORTUGUESE))
 _ENDINGS = {"cao": "ção", "coes": "ções", "encia": "ência", "encias": "ências", "avel": "ável", "ivel": "ível"}
 _ENDING = re.compile(f"(?:{'|'.join(_ENDINGS)})$")
 Flags = NDArray[np.bool_]
-Terms = list[tuple[str, str]]
 
 
 @lru_cache(maxsize=1 << 18)
@@ -42,12 +42,20 @@ def _term(word: str) -> tuple[str, str] | None:
     return bare, plain(Stemmer.Stemmer("portuguese", 0).stemWord(accented))
 
 
-def terms(text: str) -> Terms:
+def _terms(text: str) -> list[tuple[str, str]]:
     return list(filter(None, map(_term, _WORD.findall(text.lower()))))
 
 
-def _phrases(found: Terms) -> set[tuple[str, str]]:
-    return set(itertools.pairwise(stem for _, stem in found))
+class Words(NamedTuple):
+    stems: set[str]
+    exact: set[tuple[str, str]]  # each word, with its stem
+    phrases: set[tuple[str, str]]  # stems that follow each other
+
+    @classmethod
+    def of(cls, text: str) -> "Words":
+        found = _terms(text)
+        stems = [stem for _, stem in found]
+        return cls(set(stems), set(found), set(itertools.pairwise(stems)))
 
 
 def score(match: float) -> float:
@@ -62,18 +70,23 @@ class Ranker:
         self.size: int = stored["num_docs"]
         self._frequencies = np.diff(stored["indptr"])
         self._norms = np.sqrt(np.bincount(stored["indices"], stored["data"], self.size))
+        self._weight = lru_cache(maxsize=1 << 16)(self._weigh)
+        self._statement = lru_cache(maxsize=1 << 12)(self._read_statement)
 
     @classmethod
     def build(cls, texts: Iterable[str], text_of: Callable[[int], str]) -> "Ranker":
         vocabulary = {"": 0}
-        corpus = [[vocabulary.setdefault(stem, len(vocabulary)) for _, stem in terms(text)] or [0] for text in texts]
+        corpus = [[vocabulary.setdefault(stem, len(vocabulary)) for _, stem in _terms(text)] or [0] for text in texts]
         bm25 = bm25s.BM25(K1, B)
         bm25.index((corpus, vocabulary), show_progress=False)
         return cls(bm25, text_of)
 
     @classmethod
     def load(cls, folder: Path, text_of: Callable[[int], str]) -> "Ranker":
-        return cls(bm25s.BM25.load(folder, mmap=True, show_progress=False), text_of)
+        bm25 = bm25s.BM25.load(folder, mmap=True, show_progress=False)
+        # Still mapped, but a plain array is much quicker to slice than a `memmap`.
+        bm25.scores |= {name: np.asarray(bm25.scores[name]) for name in ("data", "indices", "indptr")}
+        return cls(bm25, text_of)
 
     def save(self, folder: Path) -> None:
         self._bm25.save(folder, show_progress=False)
@@ -81,13 +94,13 @@ class Ranker:
     def _idf(self, frequency: int) -> float:
         return math.log(1 + (self.size - frequency + 0.5) / (frequency + 0.5))
 
-    def _weight(self, stem: str) -> float:
+    def _weigh(self, stem: str) -> float:
         number = self._bm25.vocab_dict.get(stem)
         return _ONCE * self._idf(self._frequencies[number] if number else 1)
 
-    def _best(self, found: Terms, allowed: Flags, per: NDArray[np.float64] | float, count: int) -> dict[int, float]:
+    def _best(self, words: Words, allowed: Flags, per: NDArray[np.float64] | float, count: int) -> dict[int, float]:
         """The allowed rows with the highest BM25 score, each divided by `per`."""
-        if not (known := sorted(filter(None, {self._bm25.vocab_dict.get(stem) for _, stem in found}))):
+        if not (known := sorted(filter(None, map(self._bm25.vocab_dict.get, words.stems)))):
             return {}
         shares = self._bm25.get_scores_from_ids(known) / per * allowed
         rows = np.flatnonzero(shares)
@@ -95,34 +108,28 @@ class Ranker:
             rows = rows[shares[rows] >= np.partition(shares[rows], -count)[-count]]
         return {row: float(shares[row]) for row in rows[np.argsort(-shares[rows], kind="stable")[:count]].tolist()}
 
-    def _bonus(self, one: Terms, other: Terms) -> float:
-        words = set(one) & set(other)
-        phrases = _phrases(one) & _phrases(other)
-        return math.fsum(
-            [
-                *(EXACT * self._weight(stem) for _, stem in words),
-                *(PHRASE * max(map(self._weight, phrase)) for phrase in phrases),
-            ]
-        )
-
     def _total(self, stems: Iterable[str]) -> float:
-        return math.fsum(map(self._weight, set(stems)))
+        return math.fsum(map(self._weight, stems))
+
+    def _bonus(self, one: Words, other: Words) -> float:
+        phrases = (max(phrase, key=self._weight) for phrase in one.phrases & other.phrases)
+        return EXACT * self._total(stem for _, stem in one.exact & other.exact) + PHRASE * self._total(phrases)
+
+    def _read_statement(self, row: int) -> tuple[Words, float]:
+        statement = Words.of(self._text_of(row).partition(END_OF_STATEMENT)[0])
+        return statement, max(_FEWEST_WORDS * _ONCE * self._idf(1), self._total(statement.stems))
 
     def answering(self, query: str, allowed: Flags) -> dict[int, float]:
         """How much of a short query each text holds: 1 is every word of it, once."""
-        found = terms(query)
-        whole = (1 + EXACT) * self._total(stem for _, stem in found)
-        best = self._best(found, allowed, 1.0, _CANDIDATES)
-        return {row: (bm25 + self._bonus(found, terms(self._text_of(row)))) / whole for row, bm25 in best.items()}
+        asked = Words.of(query)
+        whole = (1 + EXACT) * self._total(asked.stems)
+        best = self._best(asked, allowed, 1.0, _CANDIDATES)
+        return {row: (bm25 + self._bonus(asked, Words.of(self._text_of(row)))) / whole for row, bm25 in best.items()}
 
     def applying(self, passage: str, allowed: Flags) -> dict[int, float]:
         """How much of each text's statement a passage holds. A long text gains nothing from its length."""
-        found = terms(passage)
-        stems = {stem for _, stem in found}
-        least = _FEWEST_WORDS * _ONCE * self._idf(1)
-        matches = {}
-        for row in self._best(found, allowed, self._norms, _CANDIDATES // 4):
-            statement = terms(self._text_of(row).partition(END_OF_STATEMENT)[0])
-            own = {stem for _, stem in statement}
-            matches[row] = (self._total(own & stems) + self._bonus(found, statement)) / max(least, self._total(own))
+        said, matches = Words.of(passage), {}
+        for row in self._best(said, allowed, self._norms, _CANDIDATES // 4):
+            statement, whole = self._statement(row)
+            matches[row] = (self._total(said.stems & statement.stems) + self._bonus(said, statement)) / whole
         return matches
