@@ -98,11 +98,16 @@ RESOLVED_SQL = f"""(SELECT * FROM (
 
 
 def _mentions(inputs: Inputs) -> pa.Table:
+    """Lists are costly to aggregate, so only an entity that an article names in two ways has its offsets joined."""
     return inputs.arrow(f"""
-        SELECT * EXCLUDE (trechos), [t[1] FOR t IN trechos] AS inicios, [t[2] FOR t IN trechos] AS fins FROM (
-            SELECT entity_id, evidence_uid, mes, data, bool_and(por_modelo) AS por_modelo,
-                list_sort(list_distinct(flatten(list(list_zip(inicios, fins))))) AS trechos
-            FROM {RESOLVED_SQL} GROUP BY ALL)""")
+        WITH resolved AS NOT MATERIALIZED {RESOLVED_SQL}, twice AS (
+            SELECT evidence_uid, entity_id FROM resolved GROUP BY ALL HAVING count(*) > 1)
+        SELECT entity_id, evidence_uid, mes, data, por_modelo, inicios, fins
+        FROM resolved ANTI JOIN twice USING (evidence_uid, entity_id)
+        UNION ALL
+        SELECT entity_id, evidence_uid, mes, data, bool_and(por_modelo), list_sort(flatten(list(inicios))),
+            list_sort(flatten(list(fins)))
+        FROM resolved SEMI JOIN twice USING (evidence_uid, entity_id) GROUP BY ALL""")
 
 
 _REGISTERS = ("atlas_municipios", BODIES.name, AGENCIES.name, PROGRAMMES.name)
