@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 
 from atlas_assets.brazil.dates import now
+from atlas_assets.defs import reporting
 from atlas_assets.defs.release import RELEASE
 from atlas_assets.entities.enrichment.governor import LIVE
 from atlas_assets.errors import UsageError
@@ -13,12 +14,19 @@ from atlas_assets.lake import releases
 from atlas_assets.lake.lake import Lake
 from atlas_assets.publish import graph_server
 from atlas_assets.publish.enrichment import backfill
+from atlas_assets.sources import all_sources
 
 RETRY_SECONDS = 15 * 60
 _JOBS = ("extract", "link", LIVE)
 
 
-@dg.asset(deps=[RELEASE], group_name="graph", kinds={"neo4j"}, required_resource_keys={"lake"})
+@dg.asset(
+    deps=[RELEASE],
+    group_name="graph",
+    kinds={"neo4j"},
+    freshness_policy=reporting.freshness_policy(all_sources().values()),
+    required_resource_keys={"lake"},
+)
 def neo4j_graph(context: dg.AssetExecutionContext) -> dg.MaterializeResult[Any]:
     """The latest release's entities and edges, in the server at ATLAS_NEO4J_URI."""
     lake: Lake = context.resources.lake

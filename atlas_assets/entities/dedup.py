@@ -97,7 +97,8 @@ def propose(entities: Sequence[Named], groups: ids.Groups, settled: Iterable[fro
     for loser, winner, match in found:
         if match.verdict is Verdict.SAME and ids.is_official(winner.entity_id):
             rivals[loser.entity_id].add(winner.entity_id)
-    proposals, absorbed = [], set()
+    proposals = []
+    absorbed: set[str] = set()
     for proposal in found:
         loser, winner, match = proposal
         if groups.head(loser.entity_id) == groups.head(winner.entity_id):

@@ -188,9 +188,9 @@ class Graph:
             reached_by[ring] = slots[first]
         if reached_by[goal] < 0:
             return Network([], [])
-        places, steps = [goal], []
+        places, steps = [goal], list[int]()
         while places[0] != start:
-            steps.insert(0, reached_by[places[0]])
+            steps.insert(0, int(reached_by[places[0]]))
             places.insert(0, self._start[steps[0]])
         return Network(self._entities(places), self._relations(np.array(steps, int)))
 

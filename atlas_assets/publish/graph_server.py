@@ -4,7 +4,6 @@ Atlas's nodes and edges carry `atlas_hash`, a hash of their properties. The serv
 that a sync trusts, so one that was interrupted or met a restored server just goes on.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -80,13 +79,13 @@ def _assignments(variable: str, properties: dict[str, str]) -> str:
 class _Sync:
     def __init__(self, server: "Session") -> None:
         self.server = server
-        self.counts = Counter(dict.fromkeys(("nodes_written", "edges_written", "nodes_removed", "edges_removed"), 0))
+        self.counts = dict.fromkeys(("nodes_written", "edges_written", "nodes_removed", "edges_removed"), 0)
 
-    def write(self, what: str, cypher: str, rows: Sequence[Row]) -> None:
+    def write(self, cypher: str, rows: Sequence[Row]) -> int:
         for start in range(0, len(rows), BATCH):
             batch = rows[start : start + BATCH]
             self.server.execute_write(lambda tx, b: tx.run(f"UNWIND $rows AS row {cypher}", rows=b).consume(), batch)
-        self.counts[what] += len(rows)
+        return len(rows)
 
     def edges(self, graph: Graph, kind: str, name: str) -> None:
         import pyarrow.compute as pc
@@ -94,12 +93,16 @@ class _Sync:
         read = f"MATCH (a:{NODE})-[r:{name}]->(b:{NODE}) WHERE r.atlas = true"
         read += " RETURN a.entity_id, b.entity_id, r.atlas_hash"
         theirs = {(src, dst): digest for src, dst, digest in self.server.run(read)}
+        if theirs and not graph.edges.num_rows:
+            raise AtlasError("the release has no edges, so nothing is removed from the graph server")
         ours = _rows(graph.edges.filter(pc.equal(graph.edges["kind"], kind)), _EDGE_PROPERTIES, "src", "dst")
         changed = [row for row in ours if theirs.pop((row["src"], row["dst"]), None) != row["atlas_hash"]]
         merge = f"{_ENDS} MERGE (a)-[r:{name} {{atlas: true}}]->(b) SET {_assignments('r', _EDGE_PROPERTIES)}"
-        self.write("edges_written", merge, changed)
+        self.counts["edges_written"] += self.write(merge, changed)
         stale = [{"src": src, "dst": dst} for src, dst in theirs]
-        self.write("edges_removed", f"{_ENDS} MATCH (a)-[r:{name}]->(b) WHERE r.atlas = true DELETE r", stale)
+        self.counts["edges_removed"] += self.write(
+            f"{_ENDS} MATCH (a)-[r:{name}]->(b) WHERE r.atlas = true DELETE r", stale
+        )
 
     def run(self, graph: Graph) -> None:
         read = f"MATCH (n:{NODE}) WHERE n.atlas_hash IS NOT NULL RETURN n.entity_id, n.atlas_hash"
@@ -109,14 +112,14 @@ class _Sync:
             unique = f"CREATE CONSTRAINT atlas_entity_id IF NOT EXISTS FOR (n:{NODE}) REQUIRE n.entity_id IS UNIQUE"
             self.server.run(unique).consume()
         merge = f"MERGE (n:{NODE} {{entity_id: row.entity_id}}) SET {_assignments('n', _NODE_PROPERTIES)}"
-        self.write("nodes_written", merge, changed)
+        self.counts["nodes_written"] += self.write(merge, changed)
         for kind, name in RELATIONSHIPS.items():
             self.edges(graph, kind, name)
         # A node that someone else's edge still needs is emptied and handed over, so that the edge survives.
         stale, node = [{"id": entity_id} for entity_id in theirs], f"MATCH (n:{NODE} {{entity_id: row.id}})"
-        self.write("nodes_removed", f"{node} WHERE NOT (n)--() DELETE n", stale)
+        self.counts["nodes_removed"] += self.write(f"{node} WHERE NOT (n)--() DELETE n", stale)
         emptied = ", ".join(f"n.{name}" for name in (*_NODE_PROPERTIES, "atlas_hash") if name != "entity_id")
-        self.write("", f"{node} REMOVE {emptied}", stale)
+        self.write(f"{node} REMOVE {emptied}", stale)
 
 
 def sync(lake: Lake) -> dict[str, int]:
@@ -129,7 +132,7 @@ def sync(lake: Lake) -> dict[str, int]:
         with session(lake) as server:
             (work := _Sync(server)).run(graph)
         lake.catalog.write(syncs.insert().values(**_state(lake, reader.release.number), em=started))
-    return {name: count for name, count in work.counts.items() if name}
+    return work.counts
 
 
 def _state(lake: Lake, release: int | None) -> dict[str, Any]:

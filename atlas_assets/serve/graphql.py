@@ -1,6 +1,7 @@
 """The graph by GraphQL, with the field names that DestaquesGovBr's clients use."""
 
 import asyncio
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -94,18 +95,22 @@ async def _graph(info: Info) -> graph.Graph:
     return await asyncio.to_thread(get_graph, info.context["edition"])
 
 
+def _field(description: str) -> Callable[[Callable[..., Any]], Any]:
+    return lambda resolver: strawberry.field(resolver, description=description)
+
+
 @strawberry.type
 class Query:
-    @strawberry.field(description="The release that answers. `?release=N` pins one.")
+    @_field("The release that answers. `?release=N` pins one.")
     def release(self, info: Info) -> Release:
         release = info.context["edition"].release
         return Release(number=release.number, fictional=release.fictional)
 
-    @strawberry.field(description="An old id, a CNPJ or an IBGE code leads to the current entity.")
+    @_field("An old id, a CNPJ or an IBGE code leads to the current entity.")
     async def entity(self, info: Info, id: str) -> EntityNode:
         return _node((await _graph(info)).entity(id))
 
-    @strawberry.field(description=f"Neighbours, heaviest first; at most {graph.MAX_LIMIT}.")
+    @_field(f"Neighbours, heaviest first; at most {graph.MAX_LIMIT}.")
     async def related_entities(
         self, info: Info, id: str, limit: int = 12, kind: str | None = None
     ) -> list[RelatedEntity]:
@@ -117,11 +122,11 @@ class Query:
             for n in (await _graph(info)).related(id, limit, kind)
         ]  # fmt: skip
 
-    @strawberry.field(description=f"At most `limit` nodes. `depth` is clamped to 0..{graph.MAX_DEPTH}.")
+    @_field(f"At most `limit` nodes. `depth` is clamped to 0..{graph.MAX_DEPTH}.")
     async def entity_network(self, info: Info, id: str, depth: int = 1, limit: int = 50) -> EntityNetwork:
         return _network(await asyncio.to_thread((await _graph(info)).network, id, depth, limit))
 
-    @strawberry.field(description=f"In walking order. Empty when there is none within {graph.MAX_HOPS} steps.")
+    @_field(f"In walking order. Empty when there is none within {graph.MAX_HOPS} steps.")
     async def shortest_path(self, info: Info, src: str, dst: str) -> EntityNetwork:
         return _network(await asyncio.to_thread((await _graph(info)).path, src, dst))
 

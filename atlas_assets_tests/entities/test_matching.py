@@ -66,6 +66,8 @@ def _match(*arguments, stdin=None):
 def test_the_command_adds_a_column_and_names_a_bad_row():
     result = _match("-", stdin="Type;NAME_A;name_b\norg;Alfa Ltda;ALFA\n\nLOC;Alfa;Beta\n")
     assert result.stdout == "type\tname_a\tname_b\tmerge\norg\tAlfa Ltda\tALFA\tyes\nLOC\tAlfa\tBeta\tno\n"
+    quoted = _match("-", stdin='name_a\tname_b\ttype\n"Alfa\t"Alfa" Ltda\tORG\n')
+    assert quoted.stdout.splitlines()[1] == '"Alfa\t"Alfa" Ltda\tORG\tyes'
     refused = _match("-", stdin="name_a\tname_b\ttype\nAlfa\tBeta\tCITY\n")
     assert (refused.exit_code, refused.stdout) == (1, "")
     assert "line 2: the type is 'CITY'" in refused.stderr

@@ -45,7 +45,7 @@ def test_lener_br(news, real):
     path = real / "news" / "ner" / "lener-br-dev.conll.gz"
     exact, overlapping = (lener.scores(extractor, path, exact) for exact in (True, False))
     print({"exact": exact, "overlapping": overlapping})
-    floors = {"ORG": (0.0, 0.0), "PER": (0.0, 0.0), "LOC": (0.0, 0.0), "LAW": (0.0, 0.0)}
+    floors = {"ORG": (0.6, 0.4), "PER": (0.9, 0.8), "LOC": (0.35, 0.75), "LAW": (0.75, 0.7)}
     for kind, (precision, recall) in floors.items():
         assert overlapping[kind][0] >= precision
         assert overlapping[kind][1] >= recall

@@ -48,7 +48,11 @@ def test_the_server_follows_the_release_through_36_merges(server, tmp_path):
     defs = dg.Definitions([neo4j_graph], sensors=[neo4j_sync], resources={"lake": home.lake})
 
     def is_asked():
-        return bool(neo4j_sync.evaluate_tick(dg.build_sensor_context(resources={"lake": home.lake}, definitions=defs)).run_requests)
+        return bool(
+            neo4j_sync.evaluate_tick(
+                dg.build_sensor_context(resources={"lake": home.lake}, definitions=defs)
+            ).run_requests
+        )
 
     assert is_asked()
     assert dg.materialize([neo4j_graph], resources={"lake": home.lake}).success
@@ -78,6 +82,13 @@ def test_the_server_follows_the_release_through_36_merges(server, tmp_path):
     with pytest.raises(AtlasError, match="has no entities"):
         sync(empty.lake)
     assert_equal_to_release(home)
+
+    lonely = Home(tmp_path / "lonely", server)
+    assert not lonely.load("noticias", misspelt()[:1], only=LAYERS)
+    edges = cypher(home, "MATCH ()-[r]->() RETURN count(r)")
+    with pytest.raises(AtlasError, match="has no edges"):
+        sync(lonely.lake)
+    assert cypher(home, "MATCH ()-[r]->() RETURN count(r)") == edges
 
     home.values["neo4j_password"] = "another"
     with pytest.raises(AtlasError, match="the graph server failed"):

@@ -93,7 +93,8 @@ class Wikidata:
 
     def _items(self, qids: Iterable[str], parts: str) -> dict[str, dict[str, Any]]:
         """By the id asked for. A merged item comes back under another `id`."""
-        wanted, found = sorted(qids), {}
+        wanted = sorted(qids)
+        found: dict[str, dict[str, Any]] = {}
         for start in range(0, len(wanted), _MAX_IDS):
             batch = "|".join(wanted[start : start + _MAX_IDS])
             reply = self._get(self._url(action="wbgetentities", ids=batch, props=parts, languages="|".join(_LANGUAGES)))

@@ -94,7 +94,7 @@ def from_feed(feed: bytes) -> list[dict[str, Any]]:
     """Folders and images are items too, and are left out."""
     from xml.sax import SAXException
 
-    import feedparser
+    import feedparser  # type: ignore[import-untyped]
 
     parsed = feedparser.parse(io.BytesIO(feed))
     if not parsed.get("version") or isinstance(parsed.get("bozo_exception"), SAXException):

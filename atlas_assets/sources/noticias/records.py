@@ -41,8 +41,9 @@ def moment(value: Any) -> datetime | None:
         except ValueError:
             clock = _CLOCK.search(text)
             day = parse_date(text[: clock.start()] if clock else text)
-            value = datetime.combine(day, time(*(int(part or 0) for part in clock.groups())) if clock else time())
-    return (value.astimezone(BRASILIA) if value.tzinfo else value.replace(tzinfo=BRASILIA)).replace(microsecond=0)
+            value = datetime.combine(day, time(int(clock[1]), int(clock[2]), int(clock[3] or 0)) if clock else time())
+    at: datetime = value
+    return (at.astimezone(BRASILIA) if at.tzinfo else at.replace(tzinfo=BRASILIA)).replace(microsecond=0)
 
 
 def _filled(item: Any) -> dict[str, Any]:
@@ -68,8 +69,7 @@ def article(item: Any, locator: str) -> Record:
         raise ValueError("it has neither an id nor a url")
     if not (data.get("title") or data.get("content")):
         raise ValueError("it has neither a title nor content")
-    data["agency"] = slug(agency) if " " in (agency := data.get("agency") or "") else agency.lower()
-    data["agency"] = data["agency"] or site_of(data.get("url", ""))
+    data["agency"] = data.get("agency", "").lower() or site_of(data.get("url", ""))
     for name in ("published_at", "updated_datetime"):
         data[name] = (at := moment(data.get(name))) and at.isoformat()
     return Record(ARTICLE, key, data, locator, (data["published_at"] or "")[:10] or None, data["updated_datetime"])
