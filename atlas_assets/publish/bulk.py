@@ -61,11 +61,13 @@ def out_of_date(
     return {key: parts for key, parts in scopes.items() if done.get(key) != _signature(parts)}
 
 
-def _missing_part(parts: Sequence[Part]) -> str | None:
+def _not_whole(parts: Sequence[Part]) -> str | None:
     """Half a month must not look like a month, nor two issues of it like one."""
     names = ", ".join(part.nome for part in parts)
     if any(part.partes and part.partes != sorted(each.sha256 for each in parts) for part in parts):
         return f"{names} are not the parts that the server listed together: collect the month again"
+    if len({part.sha256 for part in parts}) < len(parts):
+        return f"two of {names} are the same file, whose rows would count twice"
     if parts and parts[0].parte and not parts[0].partes:
         first = "1" if parts[0].parte.isdigit() else "a"
         expected = [str(n + 1) if first == "1" else chr(ord(first) + n) for n in range(max(2, len(parts)))]
@@ -115,7 +117,7 @@ def draft(lake: Lake, system: str) -> Drafts:
     years = {p.partition: p.id for p in admitted if p.table == FILES.name}
     drafts = []
     for (dataset, scope), parts in progress(out_of_date(lake, system, admitted, made).items(), system):
-        base, problem = bases.get((dataset, scope)), _missing_part(parts)
+        base, problem = bases.get((dataset, scope)), _not_whole(parts)
         status = next((part.situacao for part in parts if part.situacao), None)
         typed: dict[str, set[str]] = defaultdict(set)
         files = () if problem else tuple(file for part in parts for file in _converted(lake, part, typed))

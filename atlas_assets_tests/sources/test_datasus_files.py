@@ -4,7 +4,7 @@ import random
 import struct
 import zipfile
 import zlib
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
@@ -140,6 +140,7 @@ def test_imports_replace_a_scope_join_layouts_and_count_by_municipality(home):
 
     [problem] = load("PASP2401b.dbc", deaths("2"))
     assert "part a is missing" in problem and home.value("SELECT count(*) FROM sia_pa") == 0
+    assert "the same file" in load("PASP2401a.dbc", deaths("2"), complete=True, collected_at=datetime(2026, 1, 1))[0]
     assert not load("PASP2401a.dbc", deaths("1"))
     assert not load("PASP2401.dbc", deaths("1", "2"))
     assert home.value("SELECT count(*) FROM sia_pa") == 2

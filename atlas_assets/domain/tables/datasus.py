@@ -68,7 +68,7 @@ def bulk_table(dataset: Dataset) -> Table:
             text("codigo_municipio", f"The first 6 digits of the IBGE code of the municipality {whose}"),
             text("valores_ilegiveis", "As `field=text`, each number or date that is not one and so reads as null"),
         ),
-        key=("arquivo_sha256", "arquivo_linha"),
+        key=(),  # hash and row number are unique as made, and proving it again would take memory by the row
         levels=("ano", "registro"),
     )
 
