@@ -67,10 +67,10 @@ _WORDS = {
     "despesa_pessoal": "Despesa com pessoal", "despesa_pessoal_pct_rcl": "Pessoal sobre a receita",
     "aplicacao_saude_pct": "Aplicação em saúde", "aplicacao_educacao_pct": "Aplicação em educação",
     "operacoes_credito": "Operações de crédito", "contratos_quantidade": "Contratos",
-    "contratos_valor": "Valor contratado",
+    "contratos_valor": "Valor contratado", "obras_quantidade": "Obras", "obras_valor_previsto": "Valor previsto em obras",
     "contratos_fornecedores": "Empresas contratadas", "populacao_censo": "População no Censo", "pib": "PIB",
 }  # fmt: skip
-_SUFFIXES = {"_ano_incompleto": " (parte do ano)", "_per_capita": " por habitante"}
+_SUFFIXES = {"_ano_incompleto": " (parte do ano)", "_per_capita": " por habitante", "_pct": " (%)"}
 _ACCENTED = {
     fold(word): word
     for word in """líquida dívida população operações crédito fração máximo máxima mínimo implausível tolerância
@@ -87,7 +87,7 @@ _SCALES = ((10**12, "tri"), (10**9, "bi"), (10**6, "mi"), (10**3, "mil"))
 def word(name: str) -> str:
     """An identifier as a reader would say it."""
     for suffix, said in _SUFFIXES.items():
-        if name.endswith(suffix):
+        if name.endswith(suffix) and name not in _WORDS:
             return word(name.removesuffix(suffix)) + said
     return _WORDS.get(name) or " ".join(_ACCENTED.get(part, part) for part in name.split("_")).capitalize()
 
@@ -121,7 +121,7 @@ def figure(value: Any, unit: str | None = None) -> str:
     number = Decimal(str(value))
     places = min(6, max(0, -int(number.normalize().as_tuple().exponent)))
     if unit and unit.startswith("BRL"):
-        return f"R$ {spelled(number, max(2, places))}"
+        return f"R$\u00a0{spelled(number, max(2, places))}"
     return f"{spelled(number, max(2, places))}%" if unit == "%" else f"{spelled(number, places)} {unit or ''}".strip()
 
 
@@ -132,7 +132,7 @@ def brief(value: Decimal | float | None, unit: str | None = None) -> str:
     money = bool(unit and unit.startswith("BRL"))
     for size, name in _SCALES:
         if money and abs(value) >= max(size, 100_000):
-            return f"R$ {spelled(value / size, 1)} {name}"
+            return f"R$\u00a0{spelled(value / size, 1)}\u00a0{name}"
     if money or unit == "%":
         return figure(rounded(Decimal(str(value))), unit)
     return figure(rounded(Decimal(str(value)), 0 if abs(value) >= 1000 else 2))

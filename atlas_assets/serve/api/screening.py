@@ -1,5 +1,8 @@
 """Supplier screening. Nothing that is sent is stored, so it is a public route."""
 
+import csv
+import io
+import re
 from typing import Annotated
 
 from fastapi import APIRouter, File, Form, Response, UploadFile
@@ -18,6 +21,15 @@ Text = Annotated[str, Form()]
 Upload = Annotated[UploadFile | None, File(description="CSV ou XLSX")]
 
 
+def _with_header(pasted: str) -> str:
+    """People paste bare lines: a CNPJ, and perhaps a date after it."""
+    if not re.match(r"\s*[\w./-]{9,16}\d\d(?![^\s;,])", pasted):
+        return pasted
+    rows = ([*re.split(r"[\s;,]+", line.strip(), maxsplit=1), ""][:2] for line in pasted.strip().splitlines())
+    csv.writer(out := io.StringIO()).writerows([("cnpj", "data"), *rows])
+    return out.getvalue()
+
+
 def screened(edition: Edition, buyer: str, pasted: str, day: str = "", upload: UploadFile | None = None) -> Receipt:
     """An upload or pasted text, never both: one of them would be ignored."""
     sent = upload.file.read() if upload else b""
@@ -27,7 +39,9 @@ def screened(edition: Edition, buyer: str, pasted: str, day: str = "", upload: U
         layout = Layout(on=parse_date(day) if day.strip() else None)
     except ValueError:
         raise UsageError("A data não pôde ser lida. Escreva-a como 31/12/2025.") from None
-    document = Document.of("arquivo", sent) if sent else Document.of("lista", pasted.encode(errors="replace"))
+    document = (
+        Document.of("arquivo", sent) if sent else Document.of("lista", _with_header(pasted).encode(errors="replace"))
+    )
     return screen(edition.lake, document, municipality(edition, buyer), edition.release.number, layout)
 
 

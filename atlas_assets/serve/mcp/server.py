@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from atlas_assets import __version__
+from atlas_assets.brazil.dates import today
 from atlas_assets.errors import AtlasError
 from atlas_assets.files.output import JSON
 from atlas_assets.publish import graph
@@ -73,7 +74,7 @@ def create_server(editions: Editions) -> MCPServer:
     ) -> Answer:
         """Whether sanctions bar these suppliers from contracting with a municipality on a date."""
         edition = editions.get(release)
-        receipt = screened(edition, municipio, "\n".join(["cnpj", *cnpjs]), date)
+        receipt = screened(edition, municipio, "\n".join(["cnpj", *cnpjs]), date or str(today()))
         return {**edition.stamp, **msgspec.structs.asdict(receipt)}
 
     @tool

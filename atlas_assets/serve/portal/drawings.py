@@ -9,7 +9,7 @@ from atlas_assets.publish.graph import Edge, Entity, Network
 from atlas_assets.serve.index.shelf import Row
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 400, 200, 44, 386, 12, 174
-NETWORK_WIDTH, NETWORK_HEIGHT = 880, 560
+NETWORK_WIDTH = 880
 
 
 class Chart(NamedTuple):
@@ -20,7 +20,7 @@ class Chart(NamedTuple):
     peers: str
     limits: dict[str, str]
     levels: list[tuple[float, float]]
-    years: list[tuple[float, int]]
+    times: list[tuple[float, str]]
 
 
 def _levels(low: float, high: float) -> list[float]:
@@ -45,7 +45,7 @@ def chart(points: Sequence[Row]) -> Chart:
     medians = [point["pares"] and point["pares"]["mediana"] for point in points]
     every = [*medians, *(value for point in points for value in (point["valor"], *point["limites"].values()))]
     values = [float(value) for value in every if value is not None]
-    levels = _levels(min(values), max(values))
+    levels = _levels(min(values) - abs(min(values)) * 0.02, max(values))
     first, last = points[0]["ano"], points[-1]["ano"] + 1
 
     def x(time: float) -> float:
@@ -65,13 +65,16 @@ def chart(points: Sequence[Row]) -> Chart:
         if before and point["tempo"] - before["tempo"] > point["passo"] * 1.01:  # a report is missing
             line.append((0, None))
         line.append((x(point["tempo"]), y(point["valor"])))
+    times = [(x(year + 0.5), str(year)) for year in range(last - 1, first - 1, -math.ceil((last - first) / 6))]
+    if last - first == 1 and len(points) <= 4 and all(point["periodo"] for point in points):
+        times = [(x(point["tempo"]), f"{point['periodo']}º/{point['ano']}") for point in points]
     return Chart(
         [(x(point["tempo"]), y(point["valor"]), point) for point in points if point["valor"] is not None],
         _path(line),
         _path([(x(point["tempo"]), y(median)) for point, median in zip(points, medians, strict=True)]),
         {name: limit(name) for name in dict.fromkeys(name for point in points for name in point["limites"])},
         [(y(level), level) for level in levels],
-        [(x(year + 0.5), year) for year in range(last - 1, first - 1, -math.ceil((last - first) / 6))],
+        times,
     )
 
 
@@ -98,14 +101,17 @@ class Link(NamedTuple):
     y: float
 
 
-def ego(network: Network) -> tuple[list[Node], list[Link]]:
-    """The entity in the middle, its neighbours in two arcs, so that each name has a line of its own."""
+def ego(network: Network) -> tuple[list[Node], list[Link], int]:
+    """The entity in the middle, its neighbours in two arcs, so that each name has a line of its own.
+
+    Returns the nodes, the links and the drawing's height.
+    """
     centre, *others = network.nodes
-    cx, cy = NETWORK_WIDTH / 2, NETWORK_HEIGHT / 2
+    cx, cy = NETWORK_WIDTH // 2, max(90, 28 * math.ceil(len(others) / 2))
     nodes = {centre.entity_id: Node(centre, cx, cy, "middle")}
     for side, group in ((1, others[::2]), (-1, others[1::2])):
         for place, entity in enumerate(group):
-            height = (place - (len(group) - 1) / 2) * min(0.5, 1.8 / max(1, len(group) - 1))
+            height = (place - (len(group) - 1) / 2) * min(0.8, 1.8 / max(1, len(group) - 1))
             x = cx + side * (90 + 110 * math.sqrt(1 - height**2))
             nodes[entity.entity_id] = Node(entity, round(x), round(cy + height * cy), "start" if side > 0 else "end")
     links = []
@@ -119,4 +125,4 @@ def ego(network: Network) -> tuple[list[Node], list[Link]]:
             width = round(1.5 + 4 * math.sqrt(edge.weight / heaviest), 1)
             x, y = round(cx + (end.x - cx) * along), round(cy + (end.y - cy) * along)
             links.append(Link(edge, f"M{cx},{cy}L{end.x},{end.y}", width, x, y))
-    return list(nodes.values()), links
+    return list(nodes.values()), links, 2 * cy

@@ -16,6 +16,7 @@ from atlas_assets.serve.queries import comparison, ente, evidence, overview, sea
 
 router = APIRouter(include_in_schema=False)
 _TOWNS_AT_HOME, _PREVIEW_ROWS, _FINDINGS_SHOWN = 12, 5, 6
+_HEADLINES = ("populacao_estimada", "pib_per_capita", "receita_realizada_per_capita", "despesa_paga_per_capita")
 
 
 @router.get("/")
@@ -65,7 +66,6 @@ def place(request: Request, edition: EditionDep, code: str) -> Response:
     found = ente.ente(edition, code)
     code = found["codigo_ibge"]
     shown = {"atlas_comparison_runs", *(name for name, listing in LISTINGS.items() if listing.source)}
-    worth_a_look = "codigo_ibge = ? AND estado IN ?"
     return page(
         request,
         "place.html",
@@ -73,9 +73,10 @@ def place(request: Request, edition: EditionDep, code: str) -> Response:
         ente=found,
         freshness={row.fonte: row for row in freshness(edition.lake, code)},
         counts={state: sum(rule["contagem"].get(state, 0) for rule in found["regras"]) for state in wording.STATES},
-        findings=overview.comparisons_where(edition, worth_a_look, [code, list(wording.FINDINGS)], _FINDINGS_SHOWN),
+        findings=overview.findings(edition, code, wording.FINDINGS, _FINDINGS_SHOWN),
         charts=series.rule_series(edition, code),
         indicators=series.indicator_series(edition, code),
+        headlines=_HEADLINES,
         suppliers=overview.top_suppliers(edition, code) if found["contratos"] else [],
         previews=_previews(edition, found),
         others=[

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from atlas_assets.brazil.dates import today
 from atlas_assets.errors import AtlasError
 from atlas_assets.publish.screening import Verdict
 from atlas_assets.serve.api.screening import Text, Upload, download, screened
@@ -12,12 +13,12 @@ from atlas_assets.serve.problems import explain
 
 router = APIRouter(include_in_schema=False)
 _LINES_SHOWN = 300
-_FORM = {"limit": MAX_BODY_BYTES >> 20, "receipt": None, "error": None, "day": ""}
+_FORM = {"limit": MAX_BODY_BYTES >> 20, "receipt": None, "error": None}
 
 
 @router.get("/triagem")
 def form(request: Request, edition: EditionDep, municipio: str = "", lista: str = "") -> Response:
-    return page(request, "screening.html", edition, **_FORM, buyer=municipio, pasted=lista)
+    return page(request, "screening.html", edition, **_FORM, buyer=municipio, pasted=lista, day=today())
 
 
 @router.post("/triagem")

@@ -10,7 +10,22 @@ from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
 from atlas_assets.sources import all_sources
 
-NOT_COMPARED = "Não há dados coletados que permitam aplicar esta regra a este ente."
+_NOT_COMPARED = "Não há dados coletados que permitam aplicar esta regra a este ente."
+
+_NO_SOURCE = "Nenhuma fonte do Atlas traz os dados desta regra para este ente."
+# The entes that a source can speak of, by the start of their codes. Law, case law and news are about none.
+_REACH = {"tce-rs": ("43",), "tce-sp": ("35",), "lexml": (), "stj": (), "noticias": ()}
+
+
+def _reaches(source: str, code: str) -> bool:
+    return code.startswith(_REACH.get(source, ("",)))
+
+
+def not_compared(rule: Rule, code: str, year: int | None = None) -> Row:
+    """What a rule with no comparison says. It is never a clean result."""
+    sources = [source for source in rule.sources if _reaches(source, code)]
+    command = collect_command(sources, code, year) if sources else None
+    return {"estado": State.INS.value, "motivo": _NOT_COMPARED if sources else _NO_SOURCE, "comando": command}
 
 
 def name_of(edition: Edition, code: str) -> str | None:
@@ -43,10 +58,10 @@ def _supersedes(whole: Row, part: Row) -> bool:
 
 def coverage(edition: Edition, code: str) -> list[Row]:
     """Each source: `completa` for the periods listed, `parcial` if any of them is, else `nao_coletada`."""
-    spans: dict[str, list[Row]] = {slug: [] for slug in all_sources()}
+    spans: dict[str, list[Row]] = {slug: [] for slug in all_sources() if _reaches(slug, code)}
     for name in (code, f"{code[:2]}{EVERYTHING}", EVERYTHING):
         for span in edition.summary("cobertura", name) or ():
-            spans.setdefault(span.pop("fonte"), []).append(span)
+            spans.get(span.pop("fonte"), []).append(span)
     listed = []
     for slug, found in spans.items():
         kept = [s for s in found if s["estado"] == "completa" or not any(_supersedes(whole, s) for whole in found)]
@@ -65,7 +80,7 @@ def public_status(row: Freshness) -> Row:
 def _standing(rule: Rule, code: str, found: Row | None) -> Row:
     about = {"regra": rule.slug, "titulo": rule.title, "unidade": rule.unit}
     if found is None:
-        missing = {"estado": State.INS.value, "motivo": NOT_COMPARED, "comando": collect_command(rule.sources, code)}
+        missing = not_compared(rule, code)
         return {**about, "uid": None, "ano": None, "periodo": None, "valor": None, **missing, "contagem": {}}
     return {**about, **found["destaque"], "contagem": found["contagem"]}
 

@@ -1,10 +1,14 @@
 """Rankings and counts: an ente's suppliers, a state's municipalities, and the release as a whole."""
 
+from collections.abc import Sequence
+
 from atlas_assets.rules import all_rules
 from atlas_assets.rules.parameters import applied
 from atlas_assets.serve.index.contents import SEVERITY_SQL, SPENDING_SQL
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
+
+_FIRST = f"{SEVERITY_SQL} DESC, ano DESC, periodo DESC, valor DESC, uid"
 
 
 def top_suppliers(edition: Edition, code: str, limit: int = 8) -> list[Row]:
@@ -37,8 +41,18 @@ def comparisons_where(
     """Current comparisons without their manifests, those to look at first coming first."""
     return edition.rows(
         f"""SELECT * EXCLUDE (manifesto) FROM atlas_comparison_runs WHERE {condition}
-        ORDER BY {SEVERITY_SQL} DESC, ano DESC, periodo DESC, valor DESC, uid LIMIT ?""",
+        ORDER BY {_FIRST} LIMIT ?""",
         [*parameters, limit],
+    )
+
+
+def findings(edition: Edition, code: str, states: Sequence[str], limit: int) -> list[Row]:
+    """A few to look at first, taking turns among the rules. A summary would only repeat its own findings."""
+    return edition.rows(
+        f"""SELECT * EXCLUDE (manifesto) FROM atlas_comparison_runs WHERE codigo_ibge = ? AND estado IN ?
+        QUALIFY nivel <> 'resumo' OR count(*) FILTER (nivel = 'achado') OVER (PARTITION BY regra, ano) = 0
+        ORDER BY row_number() OVER (PARTITION BY regra ORDER BY nivel = 'resumo', {_FIRST}), {_FIRST} LIMIT {limit}""",
+        [code, list(states)],
     )
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from atlas_assets.lake.publications import digest_of
 from atlas_assets.rules import all_rules
-from atlas_assets.rules.model import State, collect_command
+from atlas_assets.rules.model import Rule, State
 from atlas_assets.serve import wording
 from atlas_assets.serve.index.edition import FICTIONAL, Edition
 from atlas_assets.serve.index.shelf import Row, decode
@@ -80,6 +80,12 @@ def _coverage(row: Row) -> Item:
     )
 
 
+def _unapplied(rule: Rule, code: str, year: int | None) -> Item:
+    said, term = ente.not_compared(rule, code, year), wording.STATES[State.INS]
+    references = (f"Para coletar: {said['comando']}",) if said["comando"] else ()
+    return Item(rule.title, term.label, term.tone, said["motivo"], (), references)
+
+
 def paper(edition: Edition, code: str, year: int | None = None) -> Paper:
     who, release = ente.identity(edition, code), edition.release
     code = who["codigo_ibge"]
@@ -88,13 +94,8 @@ def paper(edition: Edition, code: str, year: int | None = None) -> Paper:
     def items(*states: str) -> list[Item]:
         return [_item(edition, row) for row in rows if row["estado"] in states]
 
-    missing, compared = wording.STATES[State.INS], {row["regra"] for row in rows}
-    unapplied = [
-        Item(rule.title, missing.label, missing.tone, ente.NOT_COMPARED, (),
-             (f"Para coletar: {collect_command(rule.sources, code, year)}",))
-        for rule in all_rules().values()
-        if rule.slug not in compared
-    ]  # fmt: skip
+    compared = {row["regra"] for row in rows}
+    unapplied = [_unapplied(rule, code, year) for rule in all_rules().values() if rule.slug not in compared]
     findings, cleared, undecided = items(*wording.FINDINGS), items(State.OK), [*items(State.INS), *unapplied]
     preamble = (
         *([FICTIONAL] if release.fictional else []),

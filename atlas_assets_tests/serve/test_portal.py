@@ -1,0 +1,75 @@
+"""Every kind of page, reached by its links."""
+
+import re
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+import atlas_assets.serve
+from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS
+from atlas_assets.rules import all_rules
+from atlas_assets.serve import wording
+from atlas_assets.serve.portal.drawings import chart
+from atlas_assets_tests.serve.web import soup
+
+JUDGING = re.compile(r"irregular|suspeit|culpad|fraud|corrup|ilegal|il[ií]cit|criminos|superfatur|desonest", re.I)
+
+
+def test_every_link_works_and_every_page_says_that_the_data_is_fictional(demo):
+    waiting, kinds = ["/", "/busca?q=aroeira"], set()
+    for url in waiting:
+        kind = re.sub(r"(ev_|cmp_|cnpj:|ibge:|atlas_)\w+|\d+|=[^&]*", "", url)
+        if kind in kinds or url.startswith(("/processos", "/api/", "/feeds/", "/openapi")):
+            continue
+        kinds.add(kind)
+        page = soup(reply := demo.get(url))
+        assert "fictícios" in page.select_one(".faixa").text, url
+        assert PERSON_CPF not in reply.text
+        assert all((tag.get("src") or tag["href"]).startswith("/") for tag in page.select("script, link, img"))
+        waiting += [a["href"].partition("#")[0] for a in page.select('a[href^="/"]') if "release=" not in a["href"]]
+    assert {"/municipio/", "/estado/", "/comparacao/", "/evidencia/", "/entidade/?rede", "/dados/"} <= kinds
+
+
+def test_a_pinned_release_stays_pinned(demo):
+    page = soup(demo.get(f"/municipio/{TOWNS[0].code}?release=1"))
+    links = [a["href"] for a in page.select('main a[href^="/"]') if not a["href"].startswith("/feeds/")]
+    assert links and all("release=1" in link for link in links)
+
+
+def test_the_network_is_off_until_asked_for(demo):
+    url = f"/entidade/{COMPANIES[0].cnpj}"
+    assert soup(demo.get(url)).select("#relacionadas .fichas a") and not soup(demo.get(url)).select(".rede")
+    edge = soup(demo.get(f"{url}?rede=1")).select_one(".aresta.sanctioned")
+    assert soup(demo.get(edge["href"])).select_one(".lista a").text.startswith("Sanção")
+
+
+def test_our_own_wording_calls_nobody_irregular_suspect_or_guilty(demo_home):
+    root = Path(atlas_assets.serve.__file__).parent
+    files = [path for path in root.rglob("*") if path.suffix in (".py", ".html", ".js")]
+    texts = [path.read_text() for path in files if root / "cases" not in path.parents]
+    texts += [f"{rule.title} {rule.method}" for rule in all_rules().values()]
+    texts += demo_home.value("SELECT list(motivo) FROM atlas_comparison_history")
+    assert [match[0] for text in texts for match in JUDGING.finditer(text)] == []
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "full", "brief"),
+    [
+        (None, "BRL", "não declarado", "não declarado"),
+        (0, "BRL", "R$ 0,00", "R$ 0,00"),
+        (Decimal("1234567.8912"), "BRL", "R$ 1.234.567,8912", "R$ 1,2 mi"),
+        (Decimal("54.004"), "%", "54,004%", "54,00%"),
+        (184300, None, "184.300", "184.300"),
+    ],
+)
+def test_spelling(value, unit, full, brief):
+    assert [spell(value, unit).replace("\u00a0", " ") for spell in (wording.figure, wording.brief)] == [full, brief]
+
+
+def test_a_chart_does_not_draw_across_a_missing_year():
+    points = [
+        {"ano": year, "periodo": None, "tempo": year + 0.5, "passo": 1, "valor": 50, "pares": None, "limites": {}}
+        for year in (2020, 2021, 2023, 2024)
+    ]
+    assert chart(points).line.count("M") == 2
