@@ -74,7 +74,8 @@ _SUFFIXES = {"_ano_incompleto": " (parte do ano)", "_per_capita": " por habitant
 _ACCENTED = {
     fold(word): word
     for word in """líquida dívida população operações crédito fração máximo máxima mínimo implausível tolerância
-    participação saúde educação execução acréscimo licitação redução transição antecipação média único""".split()  # noqa: SIM905
+    participação saúde educação execução acréscimo licitação redução transição antecipação média único
+    úteis após""".split()  # noqa: SIM905
 }
 _PERIODS = {"M": "mês", "B": "bimestre", "Q": "quadrimestre", "S": "semestre"}
 _SUMMARY_FIELDS = (
@@ -176,7 +177,7 @@ def spans(periods: Sequence[Row]) -> str:
         found = sorted({(p["inicio"], p["fim"]) for p in periods if p["inicio"] and p["estado"] == state})
         outer = [(a, b) for a, b in found if not any((c, d) != (a, b) and c <= a and b <= d for c, d in found)]
         if state == "parcial" and outer:
-            said.append(f"registros avulsos de {day(outer[0][0])} a {day(outer[-1][1])}")
+            said.append(f"parte de {' a '.join(dict.fromkeys((outer[0][0][:4], outer[-1][1][:4])))}")
         else:
             whole = ((a[:4], b[:4]) if (a[5:], b[5:]) == ("01-01", "12-31") else (day(a), day(b)) for a, b in outer)
             said += [" a ".join(dict.fromkeys(ends)) for ends in whole]

@@ -114,9 +114,9 @@ def test_pages_hold_each_row_once_in_any_order(demo, demo_home, order):
 
 
 def test_filters_hold_in_json_and_csv(demo, demo_home):
-    filters = {"ente_codigo": TOWN, "data_assinatura.de": "2025-06-01"}
+    filters = {"ente_codigo": TOWN, "data_assinatura.de": "2025-04-15"}
     count = demo_home.value(
-        "SELECT count(*) FROM atlas_contratos WHERE ente_codigo = ? AND data_assinatura >= '2025-06-01'", [TOWN]
+        "SELECT count(*) FROM atlas_contratos WHERE ente_codigo = ? AND data_assinatura >= '2025-04-15'", [TOWN]
     )
     sheet = demo.get("/api/public/tabelas/contratos", params={**filters, "formato": "csv"})
     assert len(list(csv.DictReader(io.StringIO(sheet.text)))) == count > 0

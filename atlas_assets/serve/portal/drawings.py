@@ -45,7 +45,7 @@ def chart(points: Sequence[Row]) -> Chart:
     medians = [point["pares"] and point["pares"]["mediana"] for point in points]
     every = [*medians, *(value for point in points for value in (point["valor"], *point["limites"].values()))]
     values = [float(value) for value in every if value is not None]
-    levels = _levels(min(values) - abs(min(values)) * 0.02, max(values))
+    levels = _levels(min(values) - 0.02 * abs(min(values)), max(values))  # a line on the axis would be lost
     first, last = points[0]["ano"], points[-1]["ano"] + 1
 
     def x(time: float) -> float:

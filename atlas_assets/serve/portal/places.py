@@ -75,8 +75,7 @@ def place(request: Request, edition: EditionDep, code: str) -> Response:
         counts={state: sum(rule["contagem"].get(state, 0) for rule in found["regras"]) for state in wording.STATES},
         findings=overview.findings(edition, code, wording.FINDINGS, _FINDINGS_SHOWN),
         charts=series.rule_series(edition, code),
-        indicators=series.indicator_series(edition, code),
-        headlines=_HEADLINES,
+        indicators=sorted(series.indicator_series(edition, code), key=lambda one: one["indicador"] not in _HEADLINES),
         suppliers=overview.top_suppliers(edition, code) if found["contratos"] else [],
         previews=_previews(edition, found),
         others=[

@@ -47,11 +47,12 @@ def comparisons_where(
 
 
 def findings(edition: Edition, code: str, states: Sequence[str], limit: int) -> list[Row]:
-    """A few to look at first, taking turns among the rules. A summary would only repeat its own findings."""
+    """The latest few, taking turns among the rules. A summary would only repeat its own findings."""
     return edition.rows(
         f"""SELECT * EXCLUDE (manifesto) FROM atlas_comparison_runs WHERE codigo_ibge = ? AND estado IN ?
         QUALIFY nivel <> 'resumo' OR count(*) FILTER (nivel = 'achado') OVER (PARTITION BY regra, ano) = 0
-        ORDER BY row_number() OVER (PARTITION BY regra ORDER BY nivel = 'resumo', {_FIRST}), {_FIRST} LIMIT {limit}""",
+        ORDER BY row_number() OVER (PARTITION BY regra ORDER BY ano DESC, periodo DESC, {_FIRST}),
+            ano DESC, {_FIRST} LIMIT {limit}""",
         [code, list(states)],
     )
 

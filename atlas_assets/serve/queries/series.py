@@ -5,6 +5,7 @@ from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.rules import all_rules
+from atlas_assets.rules.model import State
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row, decode
 
@@ -45,6 +46,10 @@ def _with_peers(edition: Edition, code: str, figures: str, parameters: dict[str,
     )
 
 
+def _worth_drawing(points: list[Row]) -> bool:
+    return points[-1]["estado"] != State.NA and any(point["valor"] is not None for point in points)
+
+
 def rule_series(edition: Edition, code: str) -> list[Row]:
     """One series for each rule that measures a percentage, and each body or subject that it measures."""
     rules = {slug: rule for slug, rule in all_rules().items() if rule.unit == "%"}
@@ -53,8 +58,7 @@ def rule_series(edition: Edition, code: str) -> list[Row]:
         code,
         """SELECT codigo_ibge, valor, uid, regra, ano, periodo, estado, escopo,
             regra || json_merge_patch(escopo, '{"codigo_ibge": null, "instituicao": null}') AS ponto
-        FROM atlas_comparison_runs WHERE nivel = 'ente' AND regra IN $regras AND estado <> 'NAO_APLICAVEL'
-            AND NOT contains(escopo, '"orgao_raiz"')""",
+        FROM atlas_comparison_runs WHERE nivel = 'ente' AND regra IN $regras AND NOT contains(escopo, '"orgao_raiz"')""",
         {"regras": list(rules)},
     )
     found: dict[tuple[Any, ...], Row] = {}
@@ -74,7 +78,7 @@ def rule_series(edition: Edition, code: str) -> list[Row]:
     for series in found.values():
         series["pontos"].sort(key=lambda point: (point["tempo"], point["uid"]))
     ordered = sorted(found.items(), key=lambda item: (item[0][0], item[1]["escopo"].get("poder") != "E", str(item[0])))
-    return [series for _, series in ordered if any(point["valor"] is not None for point in series["pontos"])]
+    return [series for _, series in ordered if _worth_drawing(series["pontos"])]
 
 
 def indicator_series(edition: Edition, code: str) -> list[Row]:
