@@ -38,7 +38,7 @@ def _sanctioned_and_transferred(inputs: Inputs) -> pa.Table:
 
 
 def _hierarchy(inputs: Inputs) -> pa.Table:
-    """SIORG's tree, the tree of sites, and each buyer under its government unless SIORG places it."""
+    """SIORG's tree, the tree of sites, and each buyer or recipient under its government unless SIORG places it."""
     return inputs.arrow(f"""
         WITH sites AS {SITES_SQL}, links (src, dst, kind, uid) AS (
             SELECT 'siorg:' || codigo_siorg, 'siorg:' || codigo_pai, 'subordinate_to', evidence_uid FROM {BODIES.name}
@@ -46,7 +46,7 @@ def _hierarchy(inputs: Inputs) -> pa.Table:
             UNION ALL SELECT site, acima, 'subordinate_to', evidence_uid FROM sites
             UNION ALL SELECT orgao, site, 'is_agency', evidence_uid FROM sites
             UNION ALL SELECT entity_id, 'ibge:' || ente_codigo, 'subordinate_to', evidence_uid FROM {ALIASES.name}
-                WHERE papel = 'comprador' AND starts_with(entity_id, 'cnpj:'))
+                WHERE starts_with(entity_id, 'cnpj:'))
         SELECT {parties.canonical("l.src")} AS src, {parties.canonical("l.dst")} AS dst, kind, 0 AS weight,
             false AS por_modelo, [min(uid)] AS evidence_uids
         FROM links l WHERE l.src <> l.dst GROUP BY 1, 2, 3""")

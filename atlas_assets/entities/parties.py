@@ -58,22 +58,26 @@ def canonical(column: str) -> str:
 
 
 def relations(inputs: Inputs) -> str:
-    """SQL for one row a sanction or transfer: `kind`, both ends with their names, its value, dates and evidence."""
+    """SQL for one row a sanction or transfer: `kind`, both ends with their names, its value, dates and evidence.
+
+    A transfer to a town's fund ends at the town. `named` is then the fund, which `dst_nomes` belong to.
+    """
     names = _Names(inputs)
     _with_ids(inputs, "sanctioners", "orgao_sancionador, orgao_esfera, orgao_uf FROM atlas_sancoes", names.sanctioner)
     _with_ids(inputs, "grantors", "concedente FROM atlas_transferencias", names.federal)
     return f"""(SELECT * REPLACE ({canonical("p.src")} AS src, {canonical("p.dst")} AS dst) FROM (
         SELECT 'sanctioned' AS kind, o.id AS src, coalesce(s.orgao_sancionador, '{UNNAMED}') AS src_nome,
             'cnpj:' || cnpj_raiz AS dst, [coalesce(nome, documento), razao_social, nome_fantasia] AS dst_nomes,
-            documento, valor_multa AS valor, data_inicio AS dia, evidence_uid
+            'cnpj:' || cnpj_raiz AS named, documento, NULL AS ente_codigo, valor_multa AS valor, data_inicio AS dia,
+            evidence_uid
         FROM atlas_sancoes s JOIN sanctioners o ON (s.orgao_sancionador, s.orgao_esfera, s.orgao_uf)
             IS NOT DISTINCT FROM (o.orgao_sancionador, o.orgao_esfera, o.orgao_uf)
         WHERE cnpj_raiz IS NOT NULL
         UNION ALL
         SELECT 'transferred', coalesce(g.id, '{UNION}'), CASE WHEN g.id IS NULL THEN 'União' ELSE concedente END,
             coalesce('ibge:' || ente_codigo, 'cnpj:' || {root_sql("recebedor_cnpj")}) AS dst,
-            [coalesce(recebedor_nome, recebedor_cnpj, ente_codigo)], recebedor_cnpj, valor_repasse, data_assinatura,
-            evidence_uid
+            [coalesce(recebedor_nome, recebedor_cnpj)], 'cnpj:' || {root_sql("recebedor_cnpj")}, recebedor_cnpj,
+            ente_codigo, valor_repasse, data_assinatura, evidence_uid
         FROM atlas_transferencias LEFT JOIN grantors g USING (concedente)
         WHERE dst IS NOT NULL AND (tipo <> 'convenio' OR data_assinatura IS NOT NULL)
             AND NOT regexp_matches(coalesce(situacao, ''), '(?i)impedid|cancelad|anulad|rejeitad')) p)"""

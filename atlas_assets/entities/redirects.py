@@ -34,22 +34,29 @@ _OFFICIAL_LINKS = f"""
         SELECT id, 'ibge:' || ente_codigo, 'CNPJ do município no PNCP', 2 FROM buyers WHERE length(ente_codigo) = 7
             AND nome IN ('municipio ' || cidade, 'prefeitura ' || cidade, 'prefeitura municipal ' || cidade)
         UNION ALL
+        SELECT 'cnpj:' || left(recebedor_cnpj, 8), 'ibge:' || ente_codigo, 'CNPJ do município no TransfereGov', 2
+        FROM atlas_transferencias WHERE length(ente_codigo) = 7 AND length(recebedor_cnpj) = 14
+            AND regexp_matches(lower(strip_accents(recebedor_nome)), '^(municipio|prefeitura) ')
+        UNION ALL
         SELECT id, 'siorg:' || codigo_siorg, 'comprador federal com o nome do órgão no SIORG', 3 FROM buyers b
         JOIN atlas_orgaos o ON b.nome = {words_sql("o.nome")} WHERE ente_codigo = '{ibge.UNION}')
     SELECT id, min(target), min(motivo) FROM (FROM links QUALIFY ordem = min(ordem) OVER (PARTITION BY id))
     GROUP BY id HAVING count(DISTINCT target) = 1 ORDER BY id"""
-# A company's name in the news, where exactly one CNPJ root has it. One word is too little to go by.
-_SUPPLIER_LINKS = f"""
+# A name in the news that exactly one CNPJ root has. It must be a company's of two words, or a long one:
+# a short one with no legal form, such as "Polícia Civil", is also many other bodies'.
+_SUPPLIER_LINKS = rf"""
     WITH named AS (
         SELECT id, {words_sql("nome")} AS chave
-        FROM (SELECT DISTINCT id, nome FROM {SPANS.name} WHERE starts_with(id, 'org:'))
+        FROM (SELECT DISTINCT id, nome FROM {SPANS.name} WHERE starts_with(id, 'org:') AND NOT contains(id, '.'))
     ), companies AS (
-        SELECT raiz, {words_sql("nome")} AS chave FROM (
+        SELECT raiz, nome, {words_sql("nome")} AS chave FROM (
             SELECT fornecedor_raiz, fornecedor_nome FROM atlas_contratos
             UNION SELECT cnpj_raiz, coalesce(razao_social, nome) FROM atlas_sancoes) names (raiz, nome)
         WHERE raiz IS NOT NULL)
     SELECT id, 'cnpj:' || min(raiz), 'nome de um único CNPJ' FROM named JOIN companies USING (chave)
-    WHERE contains(chave, ' ') GROUP BY id HAVING count(DISTINCT raiz) = 1 ORDER BY id"""
+    WHERE contains(chave, ' ') GROUP BY id HAVING count(DISTINCT raiz) = 1
+        AND bool_or(regexp_matches(nome, '(?i) (ltda|eireli|s[./]? ?a)\b') OR len(string_split(chave, ' ')) > 3)
+    ORDER BY id"""
 _YEARLESS_LAWS = rf"""
     WITH laws AS (SELECT DISTINCT id FROM {SPANS.name} WHERE tipo = 'LAW')
     SELECT cited.id, min(dated.id), 'única norma com esse tipo e número' FROM laws cited JOIN laws dated
@@ -122,7 +129,8 @@ def _redirects(inputs: Inputs) -> pa.Table:
 
 DERIVATIONS = (
     Derivation(
-        "entity_identifiers", IDENTIFIERS, "entities", Grain.NONE, ("atlas_entes", "atlas_contratos", BODIES.name),
+        "entity_identifiers", IDENTIFIERS, "entities", Grain.NONE,
+        ("atlas_entes", "atlas_contratos", "atlas_transferencias", BODIES.name),
         _identifiers, "1", settings=_official_decisions,
     ),
     Derivation(

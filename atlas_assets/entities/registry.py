@@ -70,11 +70,17 @@ def _from_registers(inputs: Inputs) -> pa.Table:
                 evidence_uid FROM atlas_normas
             UNION ALL SELECT src, src_nome, NULL, if(kind = 'sanctioned', 'sancionador', 'concedente'), 'ORG',
                 evidence_uid FROM relations
-            UNION ALL SELECT dst, unnest(dst_nomes), documento, if(kind = 'sanctioned', 'sancionado', 'recebedor'),
-                'ORG', evidence_uid FROM relations)
+            UNION ALL SELECT named, unnest(dst_nomes), documento, if(kind = 'sanctioned', 'sancionado', 'recebedor'),
+                'ORG', evidence_uid FROM relations
+            UNION ALL SELECT dst, coalesce(governo, ente_codigo), NULL, 'recebedor', 'LOC', evidence_uid
+                FROM relations LEFT JOIN {_GOVERNMENTS_SQL} ON id = dst
+                WHERE ente_codigo NOT IN (SELECT codigo_ibge FROM atlas_municipios) AND ente_codigo IS NOT NULL
+        ), owners AS (SELECT documento, min(ente_codigo) AS ente_codigo FROM relations GROUP BY ALL
+            HAVING count(DISTINCT ente_codigo) = 1)
         SELECT coalesce(r.entity_id, id) AS entity_id, nome, documento, papel, min(tipo) AS tipo, false AS por_modelo,
-            min(evidence_uid) AS evidence_uid
-        FROM names LEFT JOIN {REDIRECTS.name} r USING (id) WHERE id IS NOT NULL AND nome IS NOT NULL GROUP BY ALL""")
+            min(ente_codigo) AS ente_codigo, min(evidence_uid) AS evidence_uid
+        FROM names LEFT JOIN {REDIRECTS.name} r USING (id) LEFT JOIN owners USING (documento)
+        WHERE id IS NOT NULL AND nome IS NOT NULL GROUP BY ALL""")
 
 
 def _from_news(inputs: Inputs) -> pa.Table:

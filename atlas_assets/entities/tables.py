@@ -48,7 +48,7 @@ ALIASES = Table(
         text("documento", "The full CNPJ beside it"),
         text("papel", "Where it is used, such as `ente`, `comprador`, `fornecedor` or `noticia`", required=True),
         _TYPE,
-        text("ente_codigo", "The government that a buyer belongs to"),
+        text("ente_codigo", "The government that a buyer or a recipient belongs to"),
         Column("artigos", "INTEGER", "How many articles use it, for a name from the news"),
         MODEL_DERIVED,
         evidence_uid("A record that uses the name"),

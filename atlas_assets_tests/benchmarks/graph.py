@@ -17,8 +17,10 @@ from atlas_assets.entities.text.extractor import Extractor
 from atlas_assets.entities.text.register import Entry
 from atlas_assets.publish.build import build
 from atlas_assets.publish.graph import Graph
+from atlas_assets.publish.graph_server import sync
 from atlas_assets.publish.stages import all_stages
 from atlas_assets_tests.benchmarks import contracts
+from atlas_assets_tests.entities.bolt import ARCADE, bolt_server
 from atlas_assets_tests.home import SHARED_DATA, Home
 
 LAYERS = ("evidence", "domain")
@@ -38,6 +40,15 @@ def _entity_stages(home):
     )
 
 
+def _unchanged_sync(report, home, folder):
+    if ARCADE.is_dir():
+        with bolt_server(folder) as settings:
+            home.values |= settings
+            first, again = sync(home.lake), sum(sync(home.lake).values())
+        size = f"{first['nodes_written']:,} nodes and {first['edges_written']:,} edges"
+        report(f"Unchanged sync of {size}", again, "writes", "0", again == 0)
+
+
 def _extraction(report, folder):
     """On real articles, each read once, so that no cache is warmer than it would be in use."""
     if not (news := SHARED_DATA / "news").is_dir():
@@ -46,6 +57,7 @@ def _extraction(report, folder):
     home.load("ibge", SHARED_DATA / "ibge" / "municipios_nivelado.json.gz", only=LAYERS)
     home.load("noticias", *(news / name for name in ("articles.jsonl.gz", "siorg-bodies-2026.csv")), only=LAYERS)
     home.build(("entities",))
+    _unchanged_sync(report, home, folder)
     extractor = Extractor(Entry(*row) for row in home.tuples("FROM atlas_entity_gazetteer"))
     articles = home.rows("FROM atlas_noticias ORDER BY urn")
     found = ((a, one) for a in articles for one in extractor.mentions(a["texto"], a["agencia"]))

@@ -1,29 +1,24 @@
 """A real Bolt server on loopback. ArcadeDB stands in for Neo4j: `.ci/install-bolt` installs it."""
 
-import socket
 import subprocess
 import time
 from contextlib import contextmanager
 
+from atlas_assets_tests.defs.deployed import free_port
 from atlas_assets_tests.home import ROOT
 
 ARCADE = ROOT / ".tools" / "bolt" / "arcadedb"
 _PASSWORD = "only-for-tests"
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 @contextmanager
 def bolt_server(folder):
     """Yields the settings that point Atlas at it."""
-    port, log = _free_port(), folder / "server.log"
+    port, log = free_port(), folder / "server.log"
     options = {
         "server.rootPath": folder, "server.rootPassword": _PASSWORD, "server.defaultDatabases": "atlas[]",
         "server.plugins": "Bolt:com.arcadedb.bolt.BoltProtocolPlugin", "bolt.host": "127.0.0.1", "bolt.port": port,
-        "server.httpIncomingHost": "127.0.0.1", "server.httpIncomingPort": _free_port(),
+        "server.httpIncomingHost": "127.0.0.1", "server.httpIncomingPort": free_port(),
         "support.autoRegister": "false",
     }  # fmt: skip
     command = [ARCADE / "jre/bin/java", "-Xmx1g", "-cp", ARCADE / "jars/*"]

@@ -30,6 +30,7 @@ CONTRACTS = [
     contract(TOWN, 3, TRADER, Decimal(5), DAY, orgaoEntidade=FUND),
     contract(TOWN, 4, FIRM, Decimal(7), DAY, orgaoEntidade=MINISTRY),
     contract(TOWN, 5, COMPANIES[1], Decimal(9), DAY, receita=True),
+    contract(TOWN, 6, Company(fictional_cnpj("DEMOP001"), "ASSOCIACAO AZUL"), Decimal(3), DAY),
 ]
 STORY = f"O Ministério Fictício das Cidades pagou a {FIRM.name}, disse Maria Exemplo Dias. Vale a Lei nº 99.001."
 ARTICLES = [
@@ -107,11 +108,12 @@ def test_offsets_point_into_the_published_text(built):
 
 
 def test_what_never_becomes_a_node_or_an_edge(built):
-    """A person, an acronym of two names, a copy of an article, a payment to the government."""
+    """A person, an acronym of two names, a copy of an article, a short name, a payment to the government."""
     unresolved = "SELECT DISTINCT id FROM atlas_mention_spans EXCEPT FROM (SELECT entity_id FROM atlas_entities)"
     unresolved += " EXCEPT SELECT id FROM atlas_entity_redirects ORDER BY 1"
     assert built.tuples(unresolved) == [("per:maria-exemplo-dias",), ("sigla:spa",)]
     graph = graph_of(Reader(built.lake))
+    assert graph.entity("org:associacao-azul").entity_id == "org:associacao-azul"
     assert graph.related("org:associacao-azul") == graph.related(COMPANIES[1].cnpj) == []
     assert built.tuples("SELECT nome FROM atlas_entities WHERE individual") == [("PESSOA FICTICIA ***.000.123-**",)]
 
@@ -168,6 +170,18 @@ def test_decisions_change_the_next_release_and_can_be_undone(built):
     assert [row.desfeita_por for row in decisions.log(lake)] == ["tester"] * 5
 
 
+def test_a_transfer_reaches_its_town_with_no_other_source(tmp_path):
+    home = sample_home(tmp_path, "transferegov")
+    graph = graph_of(Reader(home.lake))
+    for cnpj, ente in home.tuples("SELECT DISTINCT recebedor_cnpj, ente_codigo FROM atlas_transferencias"):
+        if cnpj and ente:
+            assert len(graph.path(cnpj, ente).nodes) in (1, 2)
+    assert graph.entity(TOWN.cnpj).entity_id == f"ibge:{TOWN.code}"
+    sql = "SELECT sum(valor_repasse) FROM atlas_transferencias WHERE ente_codigo = ?"
+    assert graph.related(TOWN.code, kind="transferred")[0].edge.valor == home.value(sql, [TOWN.code])
+    assert orphans(home) == []
+
+
 @pytest.mark.slow
 def test_dedup_from_the_command_line(tmp_path):
     home = Home(tmp_path / "home")
@@ -189,3 +203,10 @@ def test_dedup_from_the_command_line(tmp_path):
     assert "0 to merge" in again.stderr
     assert "Cartas Amigas" not in again.stdout
     assert home.cli("verify").exit_code == 0
+
+    urn = home.value("SELECT urn FROM atlas_noticias WHERE texto LIKE '%Cartas Amigas%'")
+    assert graph_of(Reader(home.lake, 1)).entity(pair[1])
+    assert home.cli("suppress", urn, "--reason", "ordem fictícia", stdin="y\n").exit_code == 0
+    for release in (1, None):
+        with pytest.raises(NotFound):
+            graph_of(Reader(home.lake, release)).entity(pair[1])

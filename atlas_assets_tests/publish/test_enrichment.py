@@ -2,6 +2,8 @@ import json
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 import sqlalchemy as sa
@@ -10,10 +12,13 @@ from atlas_assets.brazil.dates import today
 from atlas_assets.collect.http import Reply, Transient
 from atlas_assets.demo.server import Answer, json_answer
 from atlas_assets.entities import decisions
+from atlas_assets.entities.enrichment.governor import DayOver, Governor, Tokens
 from atlas_assets.entities.enrichment.wikidata import _is_answer
 from atlas_assets.lake.schema.entities import ledger
 from atlas_assets.publish.enrichment import backfill
 from atlas_assets_tests.entities.world import LAYERS, article, orphans
+from atlas_assets_tests.home import Home
+from atlas_assets_tests.services import postgres
 
 NAMED = [
     {"text": "Pronaval", "type": "POLICY", "canonical": "Programa Nacional Naval"},
@@ -134,6 +139,20 @@ def test_the_cap_holds_across_a_kill_and_a_restart(home, provider):
         <= 80_000
     )
     assert home.cli("verify").exit_code == 0
+
+
+@pytest.mark.slow
+def test_reservations_are_atomic_on_postgres(tmp_path):
+    def spend(governor):
+        with suppress(DayOver):
+            while True:
+                governor.settle(governor.reserve(Tokens(60, 40)), Tokens(60, 40))
+
+    with postgres() as url, ThreadPoolExecutor(10) as pool:
+        home = Home(tmp_path / "home", {"database_url": url, "llm_daily_tokens": 20_000})
+        list(pool.map(spend, [Governor(home.lake, "model-a", job) for job in ("extract", "link") * 5]))
+        assert recorded(home) == 16_000
+        home.lake.catalog.engine.dispose()
 
 
 def item(label, **claims):

@@ -127,7 +127,9 @@ def _article(step: Step, folder: str, item: dict[str, Any]) -> None:
     url = urljoin(f"{folder}/", item["url"] or "")
     listed = {"url": url, "title": item["title"], "published_at": item["published_at"]}
     if urlsplit(url).netloc == urlsplit(folder).netloc and not step.collection.has(url, None, listed):
-        step.get(url, context=listed, expect="html")
+        reply = step.get(url, context=listed, expect="html", allow=(404, 410))
+        if reply.status != 200:  # one dead link must not hide the articles after it
+            step.shortfall = f"{url} está na lista, mas não existe"
 
 
 def _site(folder: str, start: date, end: date, step: Step) -> None:

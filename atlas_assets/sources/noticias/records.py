@@ -69,10 +69,15 @@ def article(item: Any, locator: str) -> Record:
         raise ValueError("it has neither an id nor a url")
     if not (data.get("title") or data.get("content")):
         raise ValueError("it has neither a title nor content")
-    data["agency"] = data.get("agency", "").lower() or site_of(data.get("url", ""))
+    data["agency"] = data.get("agency", "").strip().lower() or site_of(data.get("url", ""))
     for name in ("published_at", "updated_datetime"):
         data[name] = (at := moment(data.get(name))) and at.isoformat()
     return Record(ARTICLE, key, data, locator, (data["published_at"] or "")[:10] or None, data["updated_datetime"])
+
+
+def _tidy(item: Any) -> dict[str, Any]:
+    """A register's names are looked for in text, so their spaces must be plain ones."""
+    return {name: " ".join(value.split()) for name, value in _filled(item).items()}
 
 
 def _code(value: Any) -> str | None:
@@ -81,7 +86,7 @@ def _code(value: Any) -> str | None:
 
 
 def body(item: Any, locator: str) -> Record:
-    data = _filled(item)
+    data = _tidy(item)
     for name in ("siorg_code", "parent_siorg_code"):
         if name in data and not re.fullmatch(r"\d{1,9}", data[name]):
             raise ValueError(f"{name} is {data[name]!r}, not a number")
@@ -108,7 +113,7 @@ def bodies_of(units: list[Any]) -> dict[int, dict[str, Any]]:
 
 
 def agency(cells: dict[str, str], locator: str) -> Record:
-    data = cells | {name: cells[name].lower() for name in ("key", "parent", "active", "access") if name in cells}
+    data = _tidy(cells) | {name: cells[name].lower() for name in ("key", "parent", "active", "access") if name in cells}
     for key in (data.get("key", ""), data.get("parent", "none")):
         if not re.fullmatch(r"[a-z0-9_-]{1,56}", key):
             raise ValueError(f"{key!r} is not a site's key, such as mec")
@@ -118,4 +123,4 @@ def agency(cells: dict[str, str], locator: str) -> Record:
 def programme(cells: dict[str, str], locator: str) -> Record:
     if not fold(cells.get("name", "")):
         raise ValueError("it has no name")
-    return Record(PROGRAMME, slug(cells["name"]), cells, locator)
+    return Record(PROGRAMME, slug(cells["name"]), _tidy(cells), locator)
