@@ -104,6 +104,12 @@ def test_other_layouts_of_the_stamp(text):
     assert body == "Corpo."
 
 
+def test_a_dated_line_of_the_text_is_not_taken_for_the_stamp():
+    [stamp], body = stamps.read("\n".join(["20/07/2026: PRAZO FINAL.", *header("9.0", NAME)]))
+
+    assert (stamp.day, stamp.name, body) == (date(2023, 5, 2), NAME, "20/07/2026: PRAZO FINAL.")
+
+
 @given(st.lists(st.sampled_from([*HEAD.split(), *LINE.split(), HEAD, LINE, "\n", "99/99/9999:", "\ufffe", "Página"])))
 def test_no_jumble_of_stamp_words_breaks_the_split(words):
     found = pages(f"{HEAD}\n{LINE}", " ".join(words))

@@ -100,14 +100,14 @@ def _stamp(system: str, fields: dict[str, str | None]) -> Stamp:
 
 
 def _line_of(header: re.Match[str], lines: list[re.Match[str]]) -> re.Match[str] | None:
-    """Of the lines near a header, the latest: a copy is older than the movement that attaches it."""
+    """Of the file lines near a header, the latest: a copy is older than the movement that attaches it."""
 
     def gap(line: re.Match[str]) -> int:
         return max(line.start() - header.end(), header.start() - line.end())
 
     def rank(line: re.Match[str]) -> tuple[bool, list[str], int, int]:
         fits = (line["label"] is None) == (header["file"] == "0")
-        return fits, line["day"].split("/")[::-1], -gap(line), line.start()
+        return fits, line["day"].split("/")[::-1] if line["label"] else [], -gap(line), line.start()
 
     return max((line for line in lines if gap(line) <= _NEAR), key=rank, default=None)
 
