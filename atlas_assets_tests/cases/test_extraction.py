@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 from datetime import date
 
@@ -21,7 +22,9 @@ from atlas_assets.errors import BadFile
 from atlas_assets_tests.cases import exports
 from atlas_assets_tests.cases.exports import CASE, CPF, MARGIN, OTHER_CASE, File, header
 
-needs_ocr = pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
+needs_ocr = pytest.mark.skipif(
+    not (shutil.which("tesseract") or os.environ.get("ATLAS_TEST_REQUIRE_SERVICES")), reason="needs Tesseract"
+)
 NAME = "JUNTADA DE PETIÇÃO DE INICIAL"
 HEAD, LINE = header("1.10", NAME, "Petição")
 
