@@ -24,8 +24,11 @@ class State(StrEnum):
     OUT = "FORA_DA_REFERENCIA"
 
 
+RANK = {state: rank for rank, state in enumerate(State)}
+
+
 def worst(states: Iterable[State]) -> State:
-    return max(states, key=list(State).index, default=State.NA)
+    return max(states, key=RANK.__getitem__, default=State.NA)
 
 
 @dataclass(frozen=True)
@@ -110,8 +113,11 @@ class Rule:
     unit: str | None = None  # of a comparison's value
 
 
-def collect_command(sources: Iterable[str], ente: str | None = None, year: int | None = None) -> str:
+def collect_command(
+    sources: Iterable[str], ente: str | None = None, year: int | None = None, since: int | None = None
+) -> str:
     place = ""
     if ente and ibge.uf_of(ente):
         place = f" --municipio {ente}" if ibge.is_municipality(ente) else f" --uf {ibge.uf_of(ente)}"
-    return f"atlas collect {' '.join(sources)}{place}" + (f" --from {year}-01-01 --to {year}-12-31" if year else "")
+    period = f" --from {since or year}-01-01 --to {year}-12-31" if year else ""
+    return f"atlas collect {' '.join(sources)}{place}{period}"

@@ -86,7 +86,7 @@ def _compare(facts: Facts, reading: Reading) -> Comparison:
             State.INS,
             f"A despesa com pessoal excede o limite, mas falta um relatório utilizável logo antes do "
             f"{run[0].annex.name}, e sem ele não se sabe que prazo corre.",
-            remedy=f"{collect_command(['siconfi'], annex.ente)} --from {since}-01-01 --to {annex.year}-12-31",
+            remedy=collect_command(["siconfi"], annex.ente, annex.year, since),
         )
     result = partial(result, parameters=[now.limit, first_term, term])
     if elapsed < first_term.value:

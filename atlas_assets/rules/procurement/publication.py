@@ -5,30 +5,42 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from atlas_assets.brazil import ibge
 from atlas_assets.domain.names import plain_sql
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, policy
-from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, buyer_years
+from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, collect_command, policy
+from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, BuyerYear, buyer_years
 from atlas_assets.rules.procurement.cases import (
     NLL_START,
     Case,
     Classified,
     cited_sql,
-    collecting,
     dated_sql,
     under_nll_sql,
     valid_on,
 )
 
-_AFTER_TENDER, _AFTER_DIRECT, _SMALL_TOWN, _TOLERANCE = _PARAMETERS = (
+_AFTER_TENDER, _AFTER_DIRECT, _SMALL_TOWN, _TOLERANCE, _YEAR_TYPO = _PARAMETERS = (
     Parameter("dias_uteis_apos_licitacao", Decimal(20), "Lei 14.133/2021, art. 94, I", NLL_START),
     Parameter("dias_uteis_apos_contratacao_direta", Decimal(10), "Lei 14.133/2021, art. 94, II", NLL_START),
     Parameter("populacao_dispensada", Decimal(20_000), "Lei 14.133/2021, art. 176", NLL_START, date(2027, 3, 31)),
     policy("dias_uteis_de_tolerancia", 3, "os feriados e pontos facultativos de cada órgão não são conhecidos"),
+    policy("dias_ate_a_vigencia", 360, "uma vigência que só começa depois disto sugere erro no ano da assinatura"),
 )
 _LAST_DAY_OF_OLD_LAWS = date(2023, 12, 30)  # art. 193
+_DOUBTS = {
+    "tolerado": " Feriados locais, que o Atlas não conhece, podem explicar a diferença.",
+    "ano_duvidoso": " A vigência só começa cerca de um ano depois da assinatura, ou mais: o ano pode estar errado.",
+}
 _STATE_COMPANY = r"\b(companhia|cia|empresa|banco|s[./ ]?a)\b"
-_PURCHASES = collecting("pncp-contratacoes")
+
+
+def _collect_origins(buyer: BuyerYear) -> str:
+    """A purchase is often of the year before its contract's."""
+    town = buyer.ente if ibge.is_municipality(buyer.buyer) else None
+    return collect_command(["pncp-contratacoes"], town, buyer.year, buyer.year - 1)
+
+
 _CASES = {
     "pequeno": Case(State.NA, "de município de até 20 mil habitantes, ainda dispensado do PNCP", general=True),
     "outra_lei": Case(State.NA, "regido(s) por outra lei"),
@@ -36,10 +48,11 @@ _CASES = {
     "sem_populacao": Case(
         State.INS, "em que falta a população, que diz se o município está obrigado", lambda buyer: "atlas collect ibge"
     ),
-    "sem_compra": Case(State.INS, "em que falta a contratação de origem, que diz a lei e o prazo", _PURCHASES),
+    "sem_compra": Case(State.INS, "em que falta a contratação de origem, que diz a lei e o prazo", _collect_origins),
     "no_prazo": Case(State.OK, "publicado(s) no prazo"),
     "antes": Case(State.REV, "publicado(s) antes da data de assinatura"),
     "tolerado": Case(State.REV, "com atraso que feriados locais podem explicar"),
+    "ano_duvidoso": Case(State.REV, "com atraso que um erro no ano da assinatura pode explicar"),
     "atrasado": Case(State.OUT, "publicado(s) depois do prazo"),
 }
 
@@ -62,8 +75,11 @@ def _declare_calendar(facts: Facts) -> list[date]:
 
 
 def _sql(facts: Facts) -> str:
-    """A publication on a day off counts as the next working day's. A town is exempt by its lowest count since 2021."""
-    tender, direct, small, tolerance = (dated_sql(facts, p.name, "data_assinatura") for p in _PARAMETERS)
+    """A publication on a day off counts as the next working day's. A town is exempt by its lowest count since 2021.
+
+    A purchase begun under the old laws keeps them, however late its contract is signed. Its id ends in its year.
+    """
+    tender, direct, small, tolerance, typo = (dated_sql(facts, p.name, "data_assinatura") for p in _PARAMETERS)
     return f"""
         WITH habitantes AS (
             SELECT codigo_ibge, valor AS populacao, {cited_sql("o")} AS censo FROM atlas_observations o
@@ -91,8 +107,10 @@ def _sql(facts: Facts) -> str:
             WHEN data_publicacao < data_assinatura THEN 'antes'
             WHEN dias <= prazo THEN 'sem_compra'
             WHEN nll IS NULL AND (data_assinatura <= DATE '{_LAST_DAY_OF_OLD_LAWS}'
+                OR right(numero_controle_compra, 4) <= '{_LAST_DAY_OF_OLD_LAWS.year}'
                 OR regexp_matches({plain_sql("orgao_nome")}, '{_STATE_COMPANY}')) THEN 'sem_compra'
             WHEN dias <= prazo + {tolerance} THEN 'tolerado'
+            WHEN data_vigencia_inicio - data_assinatura > {typo} THEN 'ano_duvidoso'
             ELSE 'atrasado' END AS caso
         FROM contratos"""
 
@@ -100,7 +118,7 @@ def _sql(facts: Facts) -> str:
 def _finding(facts: Facts, contracts: Classified, working_days: list[date], row: dict[str, Any]) -> Comparison:
     signed, published = row["data_assinatura"], row["data_publicacao"]
     steps = [Step("Assinatura", signed), Step("Primeira publicação no PNCP", published)]
-    reason = f"Publicado em {published:%d/%m/%Y}, antes da assinatura, em {signed:%d/%m/%Y}: uma das datas está errada."
+    reason = f"Publicado em {published:%d/%m/%Y}, antes da assinatura, em {signed:%d/%m/%Y}: confira as duas datas."
     if row["caso"] != "antes":
         route = {True: "contratação direta", False: "licitação", None: "origem não coletada; vale o maior"}[
             row["direta"]
@@ -113,8 +131,8 @@ def _finding(facts: Facts, contracts: Classified, working_days: list[date], row:
             Step("Dias úteis de atraso", late),
         ]
         reason = f"Publicado {row['dias']} dias úteis depois da assinatura; o prazo é de {row['prazo']} ({route})."
-        if row["caso"] == "tolerado":
-            reason += " Feriados locais, que o Atlas não conhece, podem explicar a diferença."
+        reason += _DOUBTS.get(row["caso"], "")
+        steps += [Step("Início da vigência", row["data_vigencia_inicio"])] if row["caso"] == "ano_duvidoso" else []
     deadline = _AFTER_DIRECT if row["direta"] else _AFTER_TENDER
     return contracts.finding(
         row,
@@ -122,7 +140,7 @@ def _finding(facts: Facts, contracts: Classified, working_days: list[date], row:
         scope={"contrato": row["numero_controle_pncp"]},
         value=None if row["caso"] == "antes" else Decimal(row["dias"]),
         supplier=row["fornecedor_raiz"],
-        parameters=valid_on(facts, [signed], deadline.name, _SMALL_TOWN.name, _TOLERANCE.name),
+        parameters=valid_on(facts, [signed], deadline.name, _SMALL_TOWN.name, _TOLERANCE.name, _YEAR_TYPO.name),
         inputs=[row, *filter(None, (row["compra"], row["pode_ser_dispensado"] and row["censo"]))],
         steps=steps,
     )

@@ -68,6 +68,12 @@ PUBLICATIONS = {
     "unknown route, the 24th": case(OUT, origin=None, published="2025-07-04"),
     "unknown law, while the old ones held": case(INS, origin=None, signed=date(2023, 6, 1), published="2023-09-01"),
     "unknown law, a state company": case(INS, origin=None, published="2025-09-01", body="COMPANHIA DE ÁGUAS S.A."),
+    "unknown law, a purchase begun under the old ones": case(
+        INS, origin=None, published="2025-09-01", numeroControlePncpCompra="00000000000191-1-000001/2023"
+    ),
+    "a signature typed a year early": case(
+        REV, signed=date(2024, 6, 2), published="2025-06-05", dataVigenciaInicio="2025-06-02"
+    ),
     "published under another law": case(NA, origin=OTHER_LAW, published="2025-09-01"),
     "20,000 inhabitants": case(NA, people=20_000, published="2025-09-01"),
     "20,001 inhabitants": case(OUT, people=20_001, published="2025-09-01"),
@@ -130,12 +136,12 @@ def test_findings_show_their_calculation(found):
     ("name", "command"),
     [
         ("unknown population", "atlas collect ibge"),
-        ("unknown route, the 11th", "atlas collect pncp-contratacoes --mun"),
+        ("unknown route, the 11th", "atlas collect pncp-contratacoes --municipio {} --from 2024-01-01 --to 2025-12-31"),
     ],
 )
 def test_an_undecided_summary_names_the_source_that_would_decide_it(found, name, command):
     [summary] = found[DEADLINE, TOWNS[name].code, "resumo"]
-    assert summary["comando"].startswith(command)
+    assert summary["comando"] == command.format(TOWNS[name].code)
 
 
 def test_the_real_amendments_tell_additions_from_adjustments_and_renewals(home, real):
