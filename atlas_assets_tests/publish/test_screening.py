@@ -82,7 +82,7 @@ def test_absence_clears_only_on_days_that_a_complete_register_vouches_for(built)
     receipt = screened(built, listed(*(f"{CLEAN},{day}" for day in days), f"{UNFIT_CO},{START}"))
 
     assert verdicts(receipt) == ["INDETERMINADO", "SEM_IMPEDIMENTO", "SEM_IMPEDIMENTO", "INDETERMINADO", "IMPEDIDO"]
-    assert "atlas collect ceis" in receipt.linhas[3].motivo
+    assert "atlas import ceis" in receipt.linhas[0].motivo and "atlas collect ceis" in receipt.linhas[3].motivo
 
 
 def test_a_partial_register_bars_but_never_clears(home):
@@ -92,6 +92,7 @@ def test_a_partial_register_bars_but_never_clears(home):
 
     assert verdicts(receipt) == ["IMPEDIDO", "INDETERMINADO"]
     assert [file.completo for file in receipt.cadastros] == [False]
+    assert "--complete" in " ".join(receipt.avisos)
 
 
 def test_with_a_register_alone_a_local_impediment_goes_to_review_and_the_receipt_says_why(built):
@@ -147,6 +148,7 @@ def test_an_unreadable_row_names_its_line_and_cause_and_the_rest_is_screened(bui
         CLEAN[:8]: "incompleto",
         "9.9999E+11": "arredondou",
         PERSON: "CPF",
+        "000.000.001-91": "CPF",
         ",2026-09-30": "falta o CNPJ",
         f"{CLEAN},": "falta a data",
         f"{CLEAN},31/02/2026": "não é uma data",

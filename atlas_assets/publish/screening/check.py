@@ -23,10 +23,10 @@ from atlas_assets.publish.screening.receipt import VERDICTS, Line, Match, Receip
 from atlas_assets.rules.engine import dataset_of
 from atlas_assets.rules.facts import SET_SUMMARY_SQL, Facts
 from atlas_assets.rules.model import Parameter
-from atlas_assets.rules.sanctions.contracts import PARAMETERS, SANCTIONED_SUPPLIER
+from atlas_assets.rules.sanctions.contracts import SANCTIONED_SUPPLIER
 from atlas_assets.rules.sanctions.parties import Buyer, Towns
 from atlas_assets.rules.sanctions.reach import Occasion, assess
-from atlas_assets.rules.sanctions.registers import SANCTIONS, Registers, known_towns
+from atlas_assets.rules.sanctions.registers import PARAMETERS, SANCTIONS, Registers, known_towns
 from atlas_assets.rules.table import COMPARISONS
 from atlas_assets.sources import all_sources
 
@@ -39,7 +39,6 @@ _REACH = {
     "ninguem": "não impede de contratar",
     "incerto": "incerto",
 }
-_COLLECT = "`atlas collect ceis cnep`, ou `atlas import ceis ARQUIVO --complete`"
 
 
 def _kinship(supplier: str, sanctioned: str) -> str:
@@ -74,16 +73,6 @@ class _Screener:
             sanction["content_hash"],
         )
 
-    def _gap(self, day: date) -> str | None:
-        """Why absence from the registers says nothing about this day."""
-        if not (readings := self.registers.readings.get("ceis")):
-            return f"o CEIS não foi coletado por completo ({_COLLECT})"
-        if self.registers.vouches_for(day):
-            return None
-        if day > readings[-1]:
-            return f"a cópia mais recente do CEIS é de {readings[-1]:%d/%m/%Y} ({_COLLECT})"
-        return "não há cópia do CEIS da época, e o cadastro só lista as sanções atuais"
-
     def line(self, item: int, entry: Entry) -> Line:
         shown, name, number, day, problem = entry
         if problem or not (number and day):
@@ -92,8 +81,9 @@ class _Screener:
         matches.sort(key=lambda match: list(Verdict).index(match.efeito))
         verdict = matches[0].efeito if matches else Verdict.CLEAR
         reason = matches[0].analise if matches else "Nenhuma sanção consta para esta raiz de CNPJ."
-        if verdict is Verdict.CLEAR and (gap := self._gap(day)):
-            verdict, reason = Verdict.UNKNOWN, f"{reason} Não se pode descartar um impedimento nessa data: {gap}."
+        if verdict is Verdict.CLEAR and (gap := self.registers.gap(day)):
+            verdict = Verdict.UNKNOWN
+            reason += f" Não se pode descartar um impedimento nessa data: {gap.text} (`{gap.remedy}`)."
         return Line(item, shown, name, day, verdict, reason, tuple(matches))
 
 
@@ -137,9 +127,11 @@ def _files(reader: Reader, con: Connection, registers: Registers) -> tuple[Regis
 def _warnings(buyer: Buyer, registers: Registers, fictional: bool) -> tuple[str, ...]:
     unnamed = ibge.is_municipality(buyer.ente or "") and not buyer.town
     missing = " e ".join(slug.upper() for slug in ("ceis", "cnep") if not registers.readings.get(slug))
+    partial = registers.readings.get("ceis") == []
     said = (
         (fictional, "Demonstração: todos os municípios, empresas e sanções são fictícios."),
         (missing, f"Sem cópia completa de {missing} nesta release."),
+        (partial, "Se o arquivo importado é o CEIS inteiro, use `atlas import ceis ARQUIVO --complete`."),
         (
             unnamed,
             "O Atlas não conhece o nome deste município, e por isso as sanções de municípios do mesmo estado "
@@ -166,7 +158,7 @@ def screen(
         for table in (SANCTIONS, "atlas_municipios", "atlas_entes"):
             con.execute(f"CREATE VIEW {table} AS {reader.view(table)}")
         facts = Facts(lake, con, pinned.publications, (), parameters=_parameters(reader))
-        registers = Registers.of(facts, *(int(facts.always(parameter.name).value) for parameter in PARAMETERS))
+        registers = Registers.of(facts)
         roots = literal(" ".join({entry.number[:8] for entry in entries if entry.number}))
         sanctions = defaultdict(list)
         for row in facts.rows(f"FROM {SANCTIONS} WHERE cnpj_raiz IN (SELECT unnest(split({roots}, ' '))) ORDER BY urn"):

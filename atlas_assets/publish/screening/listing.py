@@ -28,6 +28,7 @@ _CNPJ_HEADERS = (
 _DATE_HEADERS = (r"^(data|date|dia)$|^(d(ata|t) ?(d[ae] )?)?assinatura|^assinado em", r"^(data|dt)|\b(data|date)\b")
 _NAME_HEADERS = (r"^(nome|razao social|name)", rf"^({'|'.join(_PARTIES)})$")
 _TOTAL = re.compile(r"(sub)?total( geral)?:?", re.IGNORECASE)
+_AS_CPF = re.compile(r"\*\*\*.*|\d{3}\.\d{3}\.\d{3}-\d\d")
 _YEARS = range(1988, 2100)
 
 
@@ -77,7 +78,7 @@ def _number(written: str) -> str:
     bare = cnpj.bare(re.sub(r"^(\d+)[.,]0+$", r"\1", written.strip("'=\"")).replace(",", "").replace("–", "-"))
     number = bare.zfill(14) if bare.isdigit() else bare
     head_office = cnpj.is_valid(number) and number[8:12] == "0001"
-    if written.startswith("***") or (len(bare) <= 11 and cpf.is_valid(bare.zfill(11)) and not head_office):
+    if _AS_CPF.fullmatch(written) or (len(bare) <= 11 and cpf.is_valid(bare.zfill(11)) and not head_office):
         raise ValueError("é um CPF, e a triagem só confere empresas")
     if not cnpj.is_valid(number) or (len(bare) == 8 and not head_office):
         raise ValueError("o CNPJ é inválido ou está incompleto")

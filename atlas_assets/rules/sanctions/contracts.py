@@ -4,30 +4,18 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
+from functools import cache
 from typing import Any
 
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.model import Comparison, Rule, State, Step, policy, worst
+from atlas_assets.rules.model import Comparison, Rule, State, Step, collect_command, worst
 from atlas_assets.rules.procurement.buyers import buyer_years
 from atlas_assets.rules.procurement.cases import Case, summary
 from atlas_assets.rules.sanctions.acts import ACTS, Acts
 from atlas_assets.rules.sanctions.parties import Buyer, Towns
 from atlas_assets.rules.sanctions.reach import Occasion, assess
-from atlas_assets.rules.sanctions.registers import SANCTIONS, Registers, known_towns
-
-PARAMETERS = (
-    policy(
-        "dias_de_validade_do_cadastro",
-        4,
-        "por quantos dias o arquivo diário responde por assinaturas posteriores",
-    ),
-    policy(
-        "dias_de_alcance_retroativo",
-        90,
-        "até quantos dias depois da assinatura um arquivo ainda responde por ela",
-    ),
-)
-_COLLECT = "atlas collect ceis cnep"
+from atlas_assets.rules.sanctions.registers import PARAMETERS, SANCTIONS, Gap, Registers, known_towns
 
 
 def _identified(facts: Facts, rows: str, root: str, people: str) -> str:
@@ -36,22 +24,14 @@ def _identified(facts: Facts, rows: str, root: str, people: str) -> str:
         FROM {rows} t LEFT JOIN {facts.people(people)} USING (evidence_uid))"""
 
 
-def _gap(registers: Registers) -> str:
-    if not registers.windows():
-        return "o CEIS não foi coletado por completo"
-    return "não há cópia do CEIS da época da assinatura, e o cadastro só lista as sanções atuais"
-
-
 def _finding(
     facts: Facts, act: dict[str, Any], sanctions: Sequence[dict[str, Any]], registers: Registers, towns: Towns
 ) -> Comparison:
     buyer = Buyer(act["ente_codigo"], act["orgao_nome"] or "", act["municipio_nome"], act["uf"], act["poder"])
     day = act["data_assinatura"]
     steps = [Step("Fornecedor", act["fornecedor_documento"]), Step("Comprador", buyer.name), Step(act["marco"], day)]
-    state, reason = (
-        State.INS,
-        "O fornecedor consta de cadastro de sanções, mas o contrato não traz a data de assinatura.",
-    )
+    state, remedy = State.INS, None
+    reason = "O fornecedor consta de cadastro de sanções, mas o contrato não traz a data de assinatura."
     if day:
         found = []
         for sanction in sanctions:
@@ -65,8 +45,9 @@ def _finding(
             steps.append(Step(text, one.state.value))
         state = worst(one for one, _ in found)
         reason = next(text for one, text in found if one is state)
-        if state is State.OK and not registers.vouches_for(day):
-            state, reason = State.INS, f"{reason} Outras sanções não podem ser descartadas: {_gap(registers)}."
+        if state is State.OK and (gap := registers.gap(day)):
+            state, remedy = State.INS, gap.remedy
+            reason += f" Outras sanções não podem ser descartadas: {gap.text}."
         elif state in (State.OUT, State.REV) and act["ressalva"]:
             state, reason = State.REV, f"{reason} {act['ressalva']}"
     return Comparison(
@@ -81,8 +62,13 @@ def _finding(
         parameters=[facts.always(parameter.name) for parameter in PARAMETERS],
         inputs=[act, *sanctions, *filter(None, [act["anterior"]])],
         steps=steps,
-        remedy=_COLLECT,
+        remedy=remedy or collect_command([act["escopo"].get("fonte", "pncp")], act["ente_codigo"], act["ano"]),
     )
+
+
+@cache
+def _unchecked(gap: Gap) -> Case:
+    return Case(State.INS, f"sem conferência, pois {gap.text}", lambda buyer: gap.remedy)
 
 
 def _cases(registers: Registers) -> dict[str, Case]:
@@ -90,7 +76,6 @@ def _cases(registers: Registers) -> dict[str, Case]:
     return {
         "OUT": Case(State.OUT, "com sanção vigente que alcança o comprador"),
         "REV": Case(State.REV, "com sanção que pede revisão humana"),
-        "INS": Case(State.INS, f"sem conferência, pois {_gap(registers)}", lambda buyer: _COLLECT),
         "anonimo": Case(State.INS, "sem a data ou o documento completo do fornecedor"),
         "OK": Case(State.OK, f"sem impedimento em {consulted}"),
         "NA": Case(State.NA, "com fornecedor estrangeiro ou sem CPF nem CNPJ"),
@@ -102,30 +87,37 @@ def _compare(facts: Facts, acts: Acts, registers: Registers) -> Iterator[Compari
     listed = _identified(facts, SANCTIONS, "cnpj_raiz", SANCTIONS)
     cases = _cases(registers)
     counts: dict[tuple[str, int], Counter[Case]] = defaultdict(Counter)
+
+    @cache
+    def unlisted(day: date | None) -> Case:
+        if day is None:
+            return cases["anonimo"]
+        return _unchecked(gap) if (gap := registers.gap(day)) else cases["OK"]
+
     matched = facts.rows(f"FROM {listed} SEMI JOIN {done} USING (quem) ORDER BY quem, urn")
     sanctions = {who: list(rows) for who, rows in itertools.groupby(matched, lambda row: row["quem"])}
     if sanctions:
         towns = known_towns(facts)
         for act in facts.rows(f"FROM {done} SEMI JOIN {listed} USING (quem) ORDER BY urn"):
             finding = _finding(facts, act, sanctions[act["quem"]], registers, towns)
-            counts[act["comprador"], act["ano"]][
-                cases[finding.state.name if act["data_assinatura"] else "anonimo"]
-            ] += 1
+            case = unlisted(act["data_assinatura"]) if finding.state is State.INS else cases[finding.state.name]
+            counts[act["comprador"], act["ano"]][case] += 1
             yield finding
-    vouched = " OR ".join(f"data_assinatura BETWEEN '{a}' AND '{b}'" for a, b in registers.windows()) or "false"
-    unmatched = f"""SELECT comprador, ano, CASE WHEN quem IS NULL AND fornecedor_tipo = 'PE' THEN 'NA'
-            WHEN quem IS NULL OR data_assinatura IS NULL THEN 'anonimo' WHEN {vouched} THEN 'OK' ELSE 'INS' END,
-            count(*)
-        FROM {done} ANTI JOIN {listed} USING (quem) GROUP BY ALL"""
-    for buyer, year, case, count in facts.con.execute(unmatched).fetchall():
-        counts[buyer, year][cases[case]] += count
+    # The days between two edges share their case, so any one of them stands for the rest.
+    edges = [f"data_assinatura < '{a}', data_assinatura > '{b}'" for a, b in registers.windows]
+    unmatched = f"""SELECT comprador, ano, quem IS NULL AND fornecedor_tipo = 'PE' AS estrangeiro,
+            min(data_assinatura) FILTER (quem IS NOT NULL), count(*)
+        FROM {done} ANTI JOIN {listed} USING (quem)
+        GROUP BY {", ".join(["comprador, ano, estrangeiro, quem IS NULL, data_assinatura IS NULL", *edges])}"""
+    for buyer, year, foreign, day, count in facts.con.execute(unmatched).fetchall():
+        counts[buyer, year][cases["NA"] if foreign else unlisted(day)] += count
     for key, buyer in buyer_years(facts, acts.table).items():
         if key in counts:
             yield replace(summary(facts, buyer, acts.noun, counts[key]), scope={**buyer.scope, **acts.scope})
 
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
-    registers = Registers.of(facts, *(int(facts.always(parameter.name).value) for parameter in PARAMETERS))
+    registers = Registers.of(facts)
     for acts in ACTS:
         if facts.of(acts.table):
             yield from _compare(facts, acts, registers)

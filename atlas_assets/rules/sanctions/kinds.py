@@ -11,7 +11,10 @@ from atlas_assets.rules.model import State
 
 @dataclass(frozen=True)
 class Kind:
-    """`reach` is whom it binds, and `outside` the state for any other buyer."""
+    """`reach` is whom it binds, and `outside` the state for any other buyer.
+
+    One that is `open_ended` lasts until rehabilitation: an end date, if it has one, is only its minimum term.
+    """
 
     name: str
     reach: Literal["todos", "ente", "orgao", "uniao", "lesado", "ninguem", "incerto"]
@@ -47,11 +50,12 @@ _BY_LAW = {
     ("14133", "inidoneidade"): UNFIT, ("14133", "impedimento"): IMPEDIMENT,
     ("8666", "inidoneidade"): UNFIT_8666, ("8666", "suspensao"): SUSPENSION_8666,
     ("10520", "impedimento"): IMPEDIMENT_10520, ("13303", "suspensao"): SUSPENSION_13303,
+    ("13303", "impedimento"): SUSPENSION_13303,
 }  # fmt: skip
 _FAMILIES = {
     "inidoneidade": r"inidon",
     "atividades": r"interdicao|atividades|dissolucao",
-    "impedimento": r"impedimento|proibicao de contratar",
+    "impedimento": r"impedimento|proibicao(?! de receber)",
     "suspensao": r"suspensao",
     "sem efeito": r"^multa|publicacao extraordinaria|advertencia|perdimento|receber incentivos",
 }
@@ -78,13 +82,13 @@ def _citation(basis: str) -> tuple[str, str, str]:
 
 @lru_cache(maxsize=4096)
 def kind_of(category: str | None, bases: str | None) -> Kind:
-    """Bases that disagree with each other, or with the category, give UNKNOWN."""
+    """Bases that disagree on the reach, or disagree with the category, give UNKNOWN."""
     family = next((name for name, words in _FAMILIES.items() if re.search(words, fold(category or ""))), None)
     citations = [_citation(basis) for basis in (bases or "").split(";;")]
     cited = {kind for c in citations if (kind := _BY_BASIS.get(c) or _BY_BASIS.get((c[0], c[1], None)))}
     if family == "sem efeito":
         return NO_BAR
     kinds = (cited - {NO_BAR}) or {_BY_LAW[key] for law, _, _ in citations if (key := (law, family or "")) in _BY_LAW}
-    if len(kinds) == 1 and kinds <= _COMPATIBLE.get(family or "", set()):
-        return kinds.pop()
+    if len({(kind.reach, kind.outside) for kind in kinds}) == 1 and kinds <= _COMPATIBLE.get(family or "", set()):
+        return max(kinds, key=lambda kind: (kind.open_ended, kind.name))
     return UNKNOWN

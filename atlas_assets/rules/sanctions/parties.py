@@ -15,6 +15,7 @@ from atlas_assets.entities.sanctioners import COUNCIL, HALL, Sanctioner, Towns, 
 __all__ = ["Buyer", "Sanctioner", "Towns", "same_body", "same_branch", "same_ente", "sanctioner"]
 
 _FILLER = frozenset({"de", "do", "da", "dos", "das", "e", "d", "s", "a", "sa"})
+_IN_MANY_TOWNS = _FILLER | {"sao", "santa", "santo", "nova", "novo", "sul", "norte", "oeste"}
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,27 @@ class Buyer:
     branch: str | None = None
 
 
-def _alike(one: str, other: str) -> bool:
-    shared = (set(one.split()) & set(other.split())) - _FILLER
-    return bool(shared) or SequenceMatcher(None, one, other).ratio() >= 0.6
+def _alike(one: str, other: str, common: frozenset[str] = _FILLER) -> bool:
+    """Whether one name may be the other, shortened or mistyped."""
+    ours, theirs = ([word for word in name.split() if word not in common] for name in (one, other))
+    return bool(set(ours) & set(theirs)) or SequenceMatcher(None, " ".join(ours), " ".join(theirs)).ratio() >= 0.6
+
+
+def _same_town(who: Sanctioner, town: str, towns: Towns) -> bool | None:
+    ours, theirs = fold(town), town_of(who, towns)
+    if ours == theirs or (not theirs and ours.replace(" ", "") == (who.town or "").replace(" ", "")):
+        return True if who.uf else None  # 232 names belong to more than one town
+    return False if theirs or (who.town and not _alike(who.town, ours, _IN_MANY_TOWNS)) else None
 
 
 def same_ente(who: Sanctioner, buyer: Buyer, towns: Towns) -> bool | None:
     if who.sphere == "FEDERAL":
         return None if buyer.ente is None else buyer.ente == ibge.UNION
-    if who.sphere not in ("ESTADUAL", "MUNICIPAL"):
-        return None
     buyer_uf = ibge.uf_of(buyer.ente or "") or buyer.uf
-    if buyer.ente == ibge.UNION or (who.uf and buyer_uf and who.uf != buyer_uf):
+    elsewhere = who.uf and buyer_uf and who.uf != buyer_uf
+    if who.sphere not in ("ESTADUAL", "MUNICIPAL"):  # of whatever sphere, a body in another state is not a local one
+        return False if elsewhere and ibge.uf_of(buyer.ente or "") else None
+    if buyer.ente == ibge.UNION or elsewhere:
         return False
     if buyer.ente is None:
         return None
@@ -47,12 +57,7 @@ def same_ente(who: Sanctioner, buyer: Buyer, towns: Towns) -> bool | None:
         return False
     if who.sphere == "ESTADUAL":
         return True if who.uf else None
-    if not buyer.town:
-        return None
-    ours, theirs = fold(buyer.town), town_of(who, towns)
-    if ours in (who.town, theirs):
-        return True if who.uf else None  # 232 names belong to more than one town
-    return False if theirs or (who.town and not _alike(who.town, ours)) else None
+    return _same_town(who, buyer.town, towns) if buyer.town else None
 
 
 def same_body(who: Sanctioner, buyer: Buyer, towns: Towns) -> bool | None:
@@ -64,8 +69,12 @@ def same_body(who: Sanctioner, buyer: Buyer, towns: Towns) -> bool | None:
         if re.match(office, name):
             is_same_office = bool(re.match(office, who.name))
             return ente if is_same_office else None if buyer.name is None or not who.name else False
-    if set(name.split()) - _FILLER == set(who.name.split()) - _FILLER and (ente or buyer.ente is None):
-        return True
+    if set(name.split()) - _FILLER == set(who.name.split()) - _FILLER:
+        # Many towns have a body of the same name, such as SERVIÇO AUTÔNOMO DE ÁGUA E ESGOTO.
+        unique = (
+            who.sphere in ("FEDERAL", "ESTADUAL") or "consorcio" in name or (buyer.town and fold(buyer.town) in name)
+        )
+        return True if ente or (buyer.ente is None and unique) else None
     return None if _alike(name, who.name) or " " not in who.name else False
 
 

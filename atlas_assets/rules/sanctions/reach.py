@@ -21,7 +21,7 @@ class Assessment(NamedTuple):
 
 @dataclass(frozen=True)
 class Occasion:
-    """A signature. `listed_until` is the last day on which the sanction is known to have been listed."""
+    """A signature. `listed_until` is the last day on which the sanction may be taken to be still listed."""
 
     buyer: Buyer
     day: date
@@ -51,13 +51,13 @@ def _conflicts(declared: str | None, inside: bool, who: Sanctioner, buyer: Buyer
         return False
     if scope.startswith("todas as esferas"):
         return not inside
-    ente = parties.same_ente(who, buyer, towns)
+    ente = bool(parties.same_ente(who, buyer, towns))
     if scope.startswith("em todos os poderes"):
-        return inside and not ente
+        return inside != ente
     if scope.startswith("na esfera e no poder"):
-        return inside and (not ente or parties.same_branch(who, buyer) is False)
+        return inside != (ente and parties.same_branch(who, buyer) is not False)
     if scope.startswith("no orgao"):
-        return inside and not parties.same_body(who, buyer, towns)
+        return inside != bool(parties.same_body(who, buyer, towns))
     return True
 
 
@@ -67,7 +67,7 @@ def _reach(sanction: Mapping[str, Any], kind: Kind, buyer: Buyer, towns: Towns) 
     if inside is None:
         return State.REV, "não é possível dizer se ela alcança este comprador"
     if _conflicts(sanction["abrangencia"], inside, who, buyer, towns):
-        return State.REV, "a abrangência declarada no cadastro diverge do alcance previsto em lei"
+        return State.REV, f"a abrangência declarada, “{sanction['abrangencia']}”, diverge do alcance previsto em lei"
     if inside:
         return State.OUT, "ela alcança este comprador"
     if kind.outside is State.OK:
@@ -83,16 +83,23 @@ def assess(sanction: Mapping[str, Any], occasion: Occasion, towns: Towns) -> Ass
     kind = kind_of(sanction["categoria"], sanction["fundamentacao"])
     start, end, day = sanction["data_inicio"], sanction["data_fim"], occasion.day
     removed = sanction["ausente_desde"] and sanction["ausente_desde"].date()
+    ended = end and day > end and not (start and start > end)
 
     def result(state: State, text: str) -> Assessment:
-        return Assessment(state, f"{sanction['cadastro']} {sanction['codigo_sancao']}, {kind.name}: {text}.", kind)
+        by = f", aplicada por {sanction['orgao_sancionador']}" if sanction["orgao_sancionador"] else ""
+        return Assessment(state, f"{sanction['cadastro']} {sanction['codigo_sancao']}, {kind.name}{by}: {text}.", kind)
 
     if kind.reach == "ninguem":
         return result(State.OK, f"consta como “{sanction['categoria']}”")
-    if end and day > end and not (start and start > end):
+    if ended and not kind.open_ended:
         return result(State.OK, f"terminou em {end:%d/%m/%Y}, antes da assinatura")
     if removed and removed <= day:
         return result(State.OK, f"já não constava do cadastro em {removed:%d/%m/%Y}")
+    if ended:
+        return result(
+            State.REV,
+            f"o prazo mínimo terminou em {end:%d/%m/%Y}, mas ela dura até a reabilitação, que o cadastro não mostra",
+        )
     state, reach = _reach(sanction, kind, occasion.buyer, towns)
     if start and day < start:
         if state is State.OUT and occasion.contract_end and start <= occasion.contract_end:

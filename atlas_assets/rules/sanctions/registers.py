@@ -3,14 +3,38 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.names import fold
 from atlas_assets.domain.inputs import Inputs
+from atlas_assets.rules.facts import Facts
+from atlas_assets.rules.model import policy
 from atlas_assets.rules.sanctions.parties import Towns
 
 SANCTIONS = "atlas_sancoes"
+PARAMETERS = (
+    policy("dias_de_validade_do_cadastro", 4, "por quantos dias o arquivo diário responde por assinaturas posteriores"),
+    policy("dias_de_alcance_retroativo", 90, "até quantos dias depois da assinatura um arquivo ainda responde por ela"),
+    policy("dias_de_presuncao_de_vigencia", 90, "por quantos dias uma sanção sem data final é tida por ainda listada"),
+)
+
+
+class Gap(NamedTuple):
+    """Why absence from CEIS says nothing about a day, and the command that would settle it."""
+
+    text: str
+    remedy: str
+
+
+NEVER_READ = Gap("o CEIS não foi coletado por completo", "atlas collect ceis cnep")
+STALE = Gap("a cópia mais recente do CEIS é anterior à assinatura", NEVER_READ.remedy)
+# The CGU serves only today's file, so collecting again cannot help.
+NO_HISTORY = Gap(
+    "não há cópia do CEIS da época da assinatura, e o cadastro só lista as sanções atuais",
+    "atlas import ceis ARQUIVO_DA_EPOCA --complete",
+)
 
 
 @dataclass(frozen=True)
@@ -18,34 +42,37 @@ class Registers:
     """`readings` are the days of each register's complete files. CEIS is the one that clears a supplier."""
 
     readings: dict[str, list[date]]
-    days_before: int
-    days_after: int
+    valid_for: timedelta
+    reaches_back: timedelta
+    presumed_for: timedelta
 
     @classmethod
-    def of(cls, inputs: Inputs, days_before: int, days_after: int) -> "Registers":
-        slugs = sorted({slug for publication in inputs.of(SANCTIONS) for slug in publication.sources})
+    def of(cls, facts: Facts) -> "Registers":
+        slugs = sorted({slug for publication in facts.of(SANCTIONS) for slug in publication.sources})
         return cls(
-            {slug: inputs.coverage(SANCTIONS, "sancao", slug).readings() for slug in slugs},
-            days_before,
-            days_after,
+            {slug: facts.coverage(SANCTIONS, "sancao", slug).readings() for slug in slugs},
+            *(timedelta(int(facts.always(parameter.name).value)) for parameter in PARAMETERS),
         )
 
+    @cached_property
     def windows(self) -> list[tuple[date, date]]:
         """The signature dates on which absence from CEIS means something. None is before its first file."""
         spans: list[tuple[date, date]] = []
         for day in self.readings.get("ceis", []):
-            start, end = day - timedelta(self.days_after) if spans else day, day + timedelta(self.days_before)
+            start, end = day - self.reaches_back if spans else day, day + self.valid_for
             if spans and start <= spans[-1][1] + timedelta(1):
                 start = spans.pop()[0]
             spans.append((start, end))
         return spans
 
-    def vouches_for(self, day: date) -> bool:
-        return any(start <= day <= end for start, end in self.windows())
+    def gap(self, day: date) -> Gap | None:
+        if any(start <= day <= end for start, end in self.windows):
+            return None
+        return NEVER_READ if not self.windows else STALE if day > self.windows[-1][1] else NO_HISTORY
 
     def listed_until(self, sanction: dict[str, Any]) -> date:
         last: date = max([sanction["listada_em"], *self.readings.get(sanction["cadastro"].lower(), [])[-1:]])
-        return last + timedelta(self.days_after)
+        return last + self.presumed_for
 
 
 def known_towns(inputs: Inputs) -> Towns:

@@ -52,6 +52,9 @@ def state(kind, buyer, day=date(2025, 6, 1), contract_end=None, listed_until=Non
         ((UNFIT[0], None), [REV] * 7),
         (("Suspensão", UNFIT[1]), [REV] * 7),
         ((IMPEDIMENT[0], f"{IMPEDIMENT[1]};;{SUSPENSION[1]}"), [REV] * 7),
+        ((IMPEDIMENT[0], f"{IMPEDIMENT[1]};;{PREGAO[1]}"), [OUT, OUT, OUT, OK, OK, OK, REV]),
+        ((UNFIT[0], f"{UNFIT[1]};;{UNFIT_8666[1]}"), [OUT] * 7),
+        (("Proibição de receber incentivos, subsídios, subvenções", "LEI 12846 - ART. 19, IV"), [OK] * 7),
         ((IMPEDIMENT[0], "LEI 14133 - ART. 155, II - DAR CAUSA À INEXECUÇÃO"), [OUT, OUT, OUT, OK, OK, OK, REV]),
     ],
 )
@@ -63,6 +66,15 @@ def test_each_kind_binds_whom_the_law_says(kind, expected):
 def test_the_first_and_last_days_are_in_force():
     days = (date(2024, 12, 31), date(2025, 1, 1), date(2025, 12, 31), date(2026, 1, 1))
     assert [state(UNFIT, PELOTAS, day) for day in days] == [OK, OUT, OUT, OK]
+
+
+def test_an_inidoneidade_under_lei_8666_outlasts_its_end_date_while_it_is_listed():
+    """Art. 87, IV: until rehabilitation. The CGU's data dictionary calls the end date a minimum term."""
+    after = date(2026, 6, 1)
+    assert state(UNFIT_8666, PELOTAS, after) is REV
+    assert state(UNFIT_8666, PELOTAS, after, ausente_desde=datetime(2026, 7, 1)) is REV
+    assert state(UNFIT_8666, PELOTAS, after, ausente_desde=datetime(2026, 5, 1)) is OK
+    assert [state(kind, CANOAS, after) for kind in (UNFIT, SUSPENSION, PREGAO, TCU)] == [OK] * 4
 
 
 @pytest.mark.parametrize(
@@ -92,6 +104,8 @@ def test_doubtful_dates_go_to_a_person(kind, facts, expected):
         (IMPEDIMENT, PELOTAS, "Em todos os Poderes da Esfera do órgão sancionador", OK),
         (IMPEDIMENT, CANOAS_COUNCIL, "Na Esfera e no Poder do órgão sancionador", REV),
         (IMPEDIMENT, CANOAS, "No órgão sancionador", OUT),
+        (STATE_COMPANY, CANOAS_COUNCIL, "Em todos os Poderes da Esfera do órgão sancionador", REV),
+        (STATE_COMPANY, CANOAS_COUNCIL, "No órgão sancionador", OK),
         (UNFIT, PELOTAS, "No órgão sancionador", REV),
         (UNFIT, PELOTAS, "Sem Informação", OUT),
     ],
@@ -114,12 +128,33 @@ def test_a_declared_scope_that_contradicts_the_law_goes_to_a_person(kind, buyer,
         ("Secretaria Municipal de Obras", "MUNICIPAL", "RS", REV),
         ("Gabinete do Ministro", "FEDERAL", None, OK),
         ("Gabinete do Ministro", None, None, REV),
+        ("SECRETARIA DA EDUCACAO", None, "SP", OK),
+        ("SECRETARIA DA EDUCACAO", None, "RS", REV),
         ("Governo do Estado do Rio Grande do Sul (RS)", "ESTADUAL", "RS", OK),
     ],
 )
 def test_a_sanctioner_that_cannot_be_placed_goes_to_a_person(name, sphere, uf, expected):
     who = {"orgao_sancionador": name, "orgao_esfera": sphere, "orgao_uf": uf}
     assert state(IMPEDIMENT, CANOAS, towns={"canoas", "capao da canoa"}, **who) is expected
+
+
+@pytest.mark.parametrize(
+    ("town", "name", "expected"),
+    [
+        ("São Martinho", "Prefeitura de São Borja (RS)", OK),
+        ("Santa Cruz do Sul", "Município de Caxias do Sul (RS)", OK),
+        ("São José do Norte", "Prefeitura de S. José do Norte (RS)", REV),
+        ("Sant'Ana do Livramento", "PREFEITURA MUNICIPAL DE SANTANA DO LIVRAMENTO", OUT),
+    ],
+)
+def test_towns_are_told_apart_without_a_list_of_them(town, name, expected):
+    assert state(IMPEDIMENT, Buyer("4300001", town=town, uf="RS"), orgao_sancionador=name) is expected
+
+
+@pytest.mark.parametrize(("ending", "expected"), [("", REV), (" DE CANOAS", OUT)])
+def test_a_name_that_many_towns_use_does_not_identify_a_body(ending, expected):
+    name = f"SERVIÇO AUTÔNOMO DE ÁGUA E ESGOTO{ending}"
+    assert state(SUSPENSION, Buyer(None, name, "Canoas", "RS"), orgao_sancionador=name) is expected
 
 
 def test_a_state_company_binds_only_itself():

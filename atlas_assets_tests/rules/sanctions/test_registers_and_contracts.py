@@ -27,11 +27,25 @@ def test_only_a_complete_register_of_the_time_clears_a_supplier(home):
 
     home.load("ceis", other, **on("2025-03-01"))
     assert summaries(home) == {TOWNS[0].code: OK, TOWNS[1].code: INS, TOWNS[2].code: INS}
+    assert {row["codigo_ibge"]: row["comando"] for row in home.comparisons(RULE, f"estado = '{INS}'")} == {
+        TOWNS[1].code: "atlas import ceis ARQUIVO_DA_EPOCA --complete",  # the CGU keeps no archive to collect
+        TOWNS[2].code: "atlas collect ceis cnep",
+    }
 
     home.load("ceis", other, **on("2025-05-01"))
     assert summaries(home) == {TOWNS[0].code: OK, TOWNS[1].code: INS, TOWNS[2].code: OK}
     old = [row["uid"] for row in never_collected]
     assert home.value("SELECT count(*) FROM atlas_comparison_history WHERE list_contains(?, uid)", [old]) == 3
+
+
+def test_a_summary_counts_each_signature_by_its_own_day(home):
+    days = [date(2025, 3, day) for day in (1, 9, 10, 14, 15)]
+    home.load("ceis", ceis(a_sanction(who=COMPANIES[5])), only=["evidence"], **on("2025-03-10"))
+    home.load("pncp", [a_contract(n, signed=day) for n, day in enumerate(days)], **on("2026-02-01"))
+
+    [summary] = home.comparisons(RULE)
+    for counted in ("2 sem conferência, pois não há cópia", "2 sem impedimento", "1 sem conferência, pois a cópia"):
+        assert counted in summary["motivo"]
 
 
 def test_a_supplier_is_matched_by_root_or_keyed_hash_and_never_by_name_or_mask(home):
