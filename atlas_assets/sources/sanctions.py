@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from atlas_assets.brazil import cnpj
-from atlas_assets.brazil.dates import month_first, parse_date, today
+from atlas_assets.brazil.dates import today
 from atlas_assets.brazil.money import parse_amount
 from atlas_assets.brazil.names import fold
 from atlas_assets.collect.collection import Client, Collection, Step
@@ -17,6 +17,7 @@ from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, read_sheet
 from atlas_assets.metadata.model import Grain
+from atlas_assets.sources.cells import respell_dates
 from atlas_assets.sources.model import Kind, Parsed, Record, Signal, Source
 from atlas_assets.sources.parsing import each_row, hide_person
 from atlas_assets.sources.rebuilt_files import is_zip
@@ -70,13 +71,10 @@ def _sanction(register: str, cells: dict[str, Any], locator: str) -> Record:
     for name in ("CADASTRO", "TIPO DE PESSOA", "UF ÓRGÃO SANCIONADOR", "ESFERA ÓRGÃO SANCIONADOR"):
         if name in cells:
             cells[name] = cells[name].upper()
-    if swapped := month_first(cells.get(name, "") for name in _DATES):
-        raise BadFile(f"{locator}: {swapped!r} has the month first; save the dates as dd/mm/yyyy")
     for name in _DATES:
-        if fold(cells.get(name, "")) in ("", "sem informacao"):
-            cells.pop(name, None)
-        else:
-            cells[name] = f"{parse_date(cells[name]):%d/%m/%Y}"
+        if fold(cells.get(name, "")) == "sem informacao":
+            del cells[name]
+    respell_dates(cells, _DATES, locator)
     if FINE in cells:
         cells[FINE] = parse_amount(cells[FINE], ",")
     if bases := cells.get("FUNDAMENTAÇÃO LEGAL"):  # sibling rows list the same ones in different orders
