@@ -31,23 +31,38 @@ def _cells(rows: Bytes, field: Field) -> Bytes:
     return rows[:, field.offset : field.offset + field.width]
 
 
-def _distinct(cells: Bytes) -> tuple[pa.Array, pa.Array]:
-    """Each row's index among the distinct values, and those values as trimmed Latin-1 text."""
-    count, width = cells.shape
-    if width <= 8:  # integers hash several times faster than bytes
-        padded = np.zeros((count, size := 1 << (width - 1).bit_length()), np.uint8)
-        padded[:, :width].view(f"V{width}")[:] = cells.view(f"V{width}")
-        kind = pa.from_numpy_dtype(np.dtype(f"u{size}"))
+def _encoded(rows: Bytes, start: int, width: int) -> tuple[pa.Array, Bytes]:
+    """Dictionary-encodes `width` bytes of each row. They are read as one integer where they fit, which is faster."""
+    size = 1 << (width - 1).bit_length()
+    if width <= 8 and start + size <= rows.shape[1]:
+        words = rows[:, start : start + size].view(f"<u{size}") & (1 << 8 * width) - 1
+        kind = pa.from_numpy_dtype(words.dtype)
     else:
-        padded, size, kind = cells.view(f"V{width}").copy().view(np.uint8), width, pa.binary(width)
-    encoded = pa.Array.from_buffers(kind, count, [None, pa.py_buffer(padded)]).dictionary_encode()
-    raw = np.frombuffer(encoded.dictionary.buffers()[1] or b"", np.uint8, len(encoded.dictionary) * size)
+        words, size, kind = rows[:, start : start + width].view(f"V{width}").copy(), width, pa.binary(width)
+    encoded = pa.Array.from_buffers(kind, len(rows), [None, pa.py_buffer(words.view(np.uint8))]).dictionary_encode()
+    distinct = np.frombuffer(encoded.dictionary.buffers()[1], np.uint8, len(encoded.dictionary) * size)
+    return encoded.indices, distinct.reshape(-1, size)[:, :width]
+
+
+def _distinct(rows: Bytes, field: Field, varies: npt.NDArray[np.bool_]) -> tuple[pa.Array, pa.Array]:
+    """Each row's index among the field's distinct values, and those as trimmed Latin-1 text.
+
+    Only the bytes that vary between rows are hashed: most are padding, and many fields are constant.
+    """
+    raw, varying = _cells(rows[:1], field), np.flatnonzero(varies[field.offset : field.offset + field.width])
+    if len(varying):
+        first, end = int(varying[0]), int(varying[-1]) + 1
+        indices, distinct = _encoded(rows, field.offset + first, end - first)
+        raw = raw.repeat(len(distinct), 0)
+        raw[:, first:end] = distinct
+    else:
+        indices = pa.array(np.zeros(len(rows), np.int32))
     text = raw.tobytes().replace(b"\0", b" ").decode("latin-1").encode()
-    offsets = np.arange(0, len(raw) + 1, size, dtype=np.int32)
-    if len(text) > len(raw):
-        offsets[1:] += np.cumsum((raw.reshape(-1, size) > 127).sum(1), dtype=np.int32)
+    offsets = np.arange(0, raw.size + 1, field.width, dtype=np.int32)
+    if len(text) > raw.size:
+        offsets[1:] += np.cumsum((raw > 127).sum(1), dtype=np.int32)
     values = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
-    return encoded.indices, pc.ascii_trim(values, " ")
+    return indices, pc.ascii_trim(values, " ")
 
 
 def _document(text: str, of_people: bool) -> str:
@@ -92,16 +107,12 @@ def _typed(values: pa.Array, field: Field) -> pa.Array:
     """Null where a value is not what its field declares."""
     if field.type == "D":
         return pa.array(map(_day, values.to_pylist()), pa.date32())
-    places = min(field.decimals, 18)
+    places = min(field.decimals, 10)
     precision = min(max(18, field.width), 28)  # room is left for a union with another layout's decimals
-    whole = precision - places
-    fraction = (
-        rf"(-?\d{{1,{whole or 1}}}(\.\d{{0,{places}}}0*)?|-?\.\d{{1,{places or 1}}})"
-        if places
-        else rf"-?\d{{1,{whole}}}"
-    )
-    numbers = pc.if_else(pc.match_substring_regex(values, f"^{fraction}$"), values, None)
-    return numbers.cast(pa.decimal128(precision, places) if places or precision > 18 else pa.int64())
+    fits = pc.match_substring_regex(values, rf"^-?\d{{0,{precision - places}}}(\.\d{{0,{places}}}0{{0,9}})?$")
+    numbers = pc.if_else(pc.and_(fits, pc.match_substring_regex(values, r"\d")), values, None)
+    exact = numbers.cast(pa.decimal128(precision, places))
+    return exact if places or precision > 18 else exact.cast(pa.int64())
 
 
 def _text(indices: pa.Array, values: pa.Array, absent: pa.Array) -> pa.Array:
@@ -115,8 +126,9 @@ def _text(indices: pa.Array, values: pa.Array, absent: pa.Array) -> pa.Array:
 def _columns(rows: Bytes, fields: Sequence[Field], municipality: Sequence[str]) -> Iterator[tuple[str, pa.Array]]:
     """Atlas's two columns, then the file's."""
     place, unreadable, own = pa.nulls(len(rows), pa.string()), [], []
+    varies = rows.min(0, initial=255) < rows.max(0, initial=0)
     for field in fields:
-        indices, values = _distinct(_cells(rows, field))
+        indices, values = _distinct(rows, field, varies)
         blank = pc.equal(values, "")
         if field.name.upper() in municipality:
             place = _text(indices, pc.utf8_slice_codeunits(values, 0, 6), blank)

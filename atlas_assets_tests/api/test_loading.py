@@ -69,6 +69,7 @@ def told(loaded):
     return {outcome.scope: (outcome.status, outcome.reason) for outcome in loaded.outcomes}
 
 
+@pytest.mark.slow
 def test_outcomes_policies_and_manifests(home, server, monkeypatch):
     atlas, scopes = Atlas(home.lake), {"years": [2024], "ufs": ["ac", "RR", "AP", "TO"]}
     for name, data in (("DOAC2024.dbc", rows(3)), ("DOBR2024.dbc", rows(9)), ("DOAP2024.dbc", rows(2)[:-2] + b"xx")):

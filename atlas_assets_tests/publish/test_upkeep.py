@@ -45,6 +45,7 @@ def fixed_parser(monkeypatch):
     return fixed
 
 
+@pytest.mark.slow
 def test_a_pinned_read_outlives_a_replace_a_replay_and_a_gc(tmp_path, monkeypatch):
     home = two_releases(tmp_path / "home")
     pinned = [everything(home, number) for number in (1, 2)]

@@ -10,6 +10,8 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from atlas_assets.demo.players.datasus import dbc
 from atlas_assets.domain import dbf
@@ -91,6 +93,19 @@ def test_values_are_typed_and_nothing_is_lost_or_made_up(monkeypatch, each_decod
     }
 
 
+@settings(max_examples=60)
+@given(st.lists(st.text("0019.- \0é", max_size=10), max_size=12), st.integers(0, 3), st.integers(1, 10))
+def test_any_cell_is_its_text_its_exact_number_or_noted(cells, places, width):
+    cells = [cell[:width] for cell in cells]
+    found = table_of(dbc([("T", "C", width, 0), ("N", "N", width, places)], [(c, c) for c in cells])).to_pylist()
+    assert [row["t"] for row in found] == [cell.replace("\0", " ").strip(" ") or None for cell in cells]
+    for row in found:
+        if row["n"] is not None:
+            assert (row["n"], row["valores_ilegiveis"]) == (Decimal(row["t"]), None)
+        else:
+            assert row["valores_ilegiveis"] == (row["t"] and f"n={row['t']}")
+
+
 def test_a_deleted_record_is_left_out_and_keeps_its_number():
     data = bytearray(deaths("1", "2", "3"))
     length = struct.unpack_from("<H", data, 8)[0]
@@ -157,6 +172,7 @@ def test_a_field_whose_type_drifts_stays_readable(home):
     assert home.tuples("SELECT a, b FROM sinan_zika ORDER BY ano") == [("2022-03-01", "7"), ("7", "x")]
 
 
+@pytest.mark.slow
 def test_every_real_file_gives_its_rows(home, real):
     expected = json.loads((real / "datasus/expected.json").read_text())
     assert not home.load("datasus", *(real / "datasus" / name for name in expected), only=LAYERS)
@@ -169,6 +185,22 @@ def test_every_real_file_gives_its_rows(home, real):
             assert home.tuples(query, [digest]) == [(facts["rows"], facts["rows"])], name
     totals = "SELECT sum(valor) FROM atlas_observations WHERE indicador = 'nascidos_vivos' AND codigo_ibge = '16'"
     assert home.value(totals) == 15_356
+
+
+@pytest.mark.slow
+def test_real_cells_equal_a_plain_reading_of_their_bytes(real):
+    readers = {"C": str, "N": Decimal, "D": date.fromisoformat}
+    for path in (real / "datasus").glob("*.[dD][bB][cC]"):
+        header, table = format_.header_of(data := path.read_bytes()), table_of(data)
+        [records] = format_.batches(data, max(1, header.rows))
+        assert table.num_rows == header.rows
+        places = range(0, header.rows, 1 + header.rows // 200)
+        for field in header.fields:
+            starts = (place * header.row_length + field.offset for place in places)
+            texts = (records[at : at + field.width].decode("latin-1").replace("\0", " ").strip(" ") for at in starts)
+            column = table["ano_origem" if field.name.lower() == "ano" else field.name.lower()]
+            expected = [readers[field.type](text) if text else None for text in texts]
+            assert [column[place].as_py() for place in places] == expected, (path.name, field.name)
 
 
 def test_flipped_bits_and_truncation_are_refused(real, each_decoder):
