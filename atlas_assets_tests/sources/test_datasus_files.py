@@ -195,7 +195,7 @@ def test_real_cells_equal_a_plain_reading_of_their_bytes(real):
         [records] = format_.batches(data, max(1, header.rows))
         assert table.num_rows == header.rows
         places = range(0, header.rows, 1 + header.rows // 200)
-        for field in header.fields:
+        for field in (f for f in header.fields if f.name not in ("CO_AGENC", "C_CORREN")):  # dropped for people
             starts = (place * header.row_length + field.offset for place in places)
             texts = (records[at : at + field.width].decode("latin-1").replace("\0", " ").strip(" ") for at in starts)
             column = table["ano_origem" if field.name.lower() == "ano" else field.name.lower()]
