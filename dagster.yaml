@@ -13,6 +13,7 @@ concurrency:
   pools:
     default_limit: 1
     granularity: op
+    op_granularity_run_buffer: 1  # the next run starts up while the last one holds the slot
   runs:
     max_concurrent_runs: 5
     # Long collections always leave room for the run that publishes.

@@ -47,7 +47,7 @@ def postgres():
         here = {"user": user, "cwd": folder}
         arguments = ["-D", folder, "-U", "atlas", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run([initdb, *arguments], check=True, capture_output=True, **here)
-        command = [server, "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
+        command = [server, "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-c", "log_min_messages=fatal"]
         ready = [probe, "-q", "-h", "127.0.0.1", "-p", str(port), "-U", "atlas", "-d", "postgres"]
         with _serving(command, lambda: subprocess.call(ready) == 0, stop=2, **here):
             yield f"postgresql://atlas@127.0.0.1:{port}/postgres"

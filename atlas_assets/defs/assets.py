@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import dagster as dg
 
+from atlas_assets.collect.imports import Import
 from atlas_assets.defs import whole_runs
 from atlas_assets.defs.release import RELEASE, release_asset
 from atlas_assets.defs.snapshots import external_asset, snapshot
@@ -19,14 +20,14 @@ def all_assets() -> list[dg.AssetsDefinition | dg.AssetSpec]:
     return [*map(external_asset, sources), *map(snapshot, sources), *map(table_asset, stages), release_asset()]
 
 
-def bare_assets(names: Collection[str]) -> list[dg.AssetsDefinition]:
+def bare_assets(names: Collection[str], files: Import | None = None) -> list[dg.AssetsDefinition]:
     """The same work and the same reports, without the declarations that only the UI and the daemon read.
 
     Each declared check costs a run four events, which a command would spend most of its time writing.
     """
     stages = [name for name in names if name in all_stages()]
     return [
-        *(snapshot(source, bare=True) for source in all_sources().values() if snapshot_asset(source) in names),
+        *(snapshot(source, True, files) for source in all_sources().values() if snapshot_asset(source) in names),
         *(table_asset(all_stages()[name], bare=True) for name in stages),
         *([release_asset(stages)] if RELEASE in names else []),
     ]

@@ -10,8 +10,7 @@ from atlas_assets.brazil.dates import now
 from atlas_assets.cases.workflow import artifacts, states, steps
 from atlas_assets.cases.workflow.options import setting
 from atlas_assets.cases.workflow.states import STOPPED, State
-from atlas_assets.defs.instance import open_instance
-from atlas_assets.defs.launch import NO_RETRIES, QUIET
+from atlas_assets.defs.instance import NO_RETRIES, QUIET, open_instance
 from atlas_assets.defs.resources import resources_for
 from atlas_assets.errors import AtlasError
 from atlas_assets.lake.lake import Lake

@@ -10,6 +10,9 @@ from atlas_assets.lake.catalog import postgres_url
 from atlas_assets.lake.store import write_durably
 from atlas_assets.settings import Settings
 
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}  # run config: a command tells its own result
+NO_RETRIES = {"dagster/max_retries": "0"}  # run tags
+
 
 def dagster_home(settings: Settings) -> Path:
     """Holds Atlas's `dagster.yaml`, which turns telemetry off, and `workspace.yaml`."""

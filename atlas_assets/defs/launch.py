@@ -7,6 +7,7 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import dagster as dg
+import sqlalchemy as sa
 from dagster._core.definitions.reconstruct import ReconstructableRepository
 
 from atlas_assets.collect import runlog
@@ -14,7 +15,7 @@ from atlas_assets.collect.imports import Import
 from atlas_assets.defs import orphans
 from atlas_assets.defs.assets import bare_assets
 from atlas_assets.defs.executor import broker_url
-from atlas_assets.defs.instance import open_instance
+from atlas_assets.defs.instance import NO_RETRIES, QUIET, open_instance
 from atlas_assets.defs.release import RELEASE
 from atlas_assets.defs.resources import resources_for
 from atlas_assets.defs.snapshots import Work, host_of, run_config
@@ -27,9 +28,7 @@ from atlas_assets.publish.stages import all_stages, downstream, snapshot_asset
 from atlas_assets.sources.model import Source
 
 REFRESH = "atlas/refresh"  # the tag of a run that builds whatever is out of date
-NO_RETRIES = {"dagster/max_retries": "0"}
 _JOB = "__ASSET_JOB"
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @dataclass
@@ -48,17 +47,17 @@ class _Runs:
         self.ids: list[str] = []
         self.failures: dict[str, Any] = {}
 
-    def run(self, names: Collection[str], config: Mapping[str, Any] | None = None, here: bool = False) -> None:
-        """`here` keeps the run off the Celery workers, which cannot see this machine's files."""
+    def run(self, names: Collection[str], config: Mapping[str, Any] | None = None, files: Import | None = None) -> None:
+        """Files stay out of the run's config, since a name may hold a CPF, and off workers, which cannot see them."""
         config, tags = {**(config or {}), **QUIET}, {**NO_RETRIES, **({REFRESH: "cli"} if RELEASE in names else {})}
-        if broker_url(self.lake.settings) and not here:
+        if broker_url(self.lake.settings) and not files:
             job = ReconstructableRepository.for_module("atlas_assets.definitions", "defs").get_reconstructable_job(_JOB)
             keys = [dg.AssetKey(name) for name in names]
             result: Any = dg.execute_job(job, self.instance, config, tags, asset_selection=keys)
             self.ids.append(result.run_id)
         else:
             self.ids.append(run_id := str(uuid.uuid4()))
-            definitions = dg.Definitions(bare_assets(names), resources=resources_for(self.lake.settings))
+            definitions = dg.Definitions(bare_assets(names, files), resources=resources_for(self.lake.settings))
             result = definitions.resolve_implicit_global_asset_job_def().execute_in_process(
                 config, self.instance, raise_on_error=False, run_id=run_id, tags=tags
             )
@@ -69,13 +68,16 @@ class _Runs:
             failure = result.get_run_failure_event().job_failure_data.error
             raise AtlasError(f"the run failed: {failure.to_string().strip().splitlines()[-1] if failure else ''}")
 
-    def _collect_in_turn(self, work: Sequence[tuple[Source, Work]]) -> None:
+    def _collect_in_turn(self, work: Sequence[tuple[Source, Work | Import]]) -> None:
         for source, what in work:
-            self.run([snapshot_asset(source)], run_config(source, what), isinstance(what, Import))
+            if isinstance(what, Import):
+                self.run([snapshot_asset(source)], files=what)
+            else:
+                self.run([snapshot_asset(source)], run_config(source, what))
 
-    def collect(self, work: Sequence[tuple[Source, Work]]) -> None:
+    def collect(self, work: Sequence[tuple[Source, Work | Import]]) -> None:
         """Each host in a thread of its own, since a collection mostly waits out its host's pace."""
-        by_host: dict[str, list[tuple[Source, Work]]] = {}
+        by_host: dict[str, list[tuple[Source, Work | Import]]] = {}
         for source, what in work:
             by_host.setdefault(host_of(source), []).append((source, what))
         if len(by_host) < 2:
@@ -101,14 +103,18 @@ class _Runs:
                 return
 
 
-def refresh(lake: Lake, work: Sequence[tuple[Source, Work]] = (), stages: Collection[str] = ()) -> Result:
+def refresh(lake: Lake, work: Sequence[tuple[Source, Work | Import]] = (), stages: Collection[str] = ()) -> Result:
     """Collects or imports, then builds whatever is out of date (and `stages`), through to a release."""
     before = releases.latest_number(lake)
-    with open_instance(lake.settings) as instance:
-        orphans.close(lake.catalog, instance, lake.settings)
-        runs = _Runs(lake, instance)
-        runs.collect(work)
-        runs.finish(stages)
+    try:
+        with open_instance(lake.settings) as instance:
+            orphans.close(lake.catalog, instance, lake.settings)
+            runs = _Runs(lake, instance)
+            runs.collect(work)
+            runs.finish(stages)
+    except sa.exc.OperationalError as failure:
+        cause = str(failure.orig).splitlines()[0]
+        raise AtlasError(f"the database cannot be written ({cause}): check the disk, and run it again") from failure
     result = Result(release=releases.latest_number(lake))
     result.is_new = result.release != before
     for error in runs.failures.values():
@@ -137,4 +143,6 @@ def refresh(lake: Lake, work: Sequence[tuple[Source, Work]] = (), stages: Collec
 
 def _message(error: Any) -> str:
     name, _, text = str(error.message).strip().partition(": ")
+    if name.endswith(("OSError", "OperationalError", "IOException")):  # the machine's fault, so no stack
+        return text.partition("\n")[0]
     return text if name.startswith("atlas_assets.") else f"{name}: {text}\n{''.join(error.stack[-3:])}".rstrip()

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 
 from atlas_assets import __version__
 from atlas_assets.defs import orphans
-from atlas_assets.defs.launch import NO_RETRIES, REFRESH
+from atlas_assets.defs.instance import NO_RETRIES
+from atlas_assets.defs.launch import REFRESH
 from atlas_assets.defs.release import RELEASE
 from atlas_assets.evidence.ingest import dataset_of
 from atlas_assets.lake import publications, releases

@@ -26,14 +26,13 @@ from atlas_assets.sources.running import run_collector
 from atlas_assets.sources.watch import watch_of
 from atlas_assets.sources.windows import Backfill
 
-Work = Request | Import | Backfill | list[Signal]
+Work = Request | Backfill | list[Signal]
 _CONFIG = {
     "request": dg.Field(dict, is_required=False, description="In place of ATLAS_WATCH: municipios, ufs, start, end"),
-    "files": dg.Field(dict, is_required=False, description="Saved files to import in place of a collection"),
     "backfill": dg.Field(dict, is_required=False, description="Set by `atlas backfill`"),
     "signals": dg.Field(list, is_required=False, description="Set by the source's sensor"),
 }
-_FIELDS = {Request: "request", Import: "files", Backfill: "backfill", list: "signals"}
+_FIELDS = {Request: "request", Backfill: "backfill", list: "signals"}
 
 
 def run_config(source: Source, work: Work) -> dict[str, Any]:
@@ -110,13 +109,13 @@ def _places(lake: Lake, source: Source, config: dict[str, Any]) -> Request:
     return watch.request
 
 
-def _materialize(source: Source, context: dg.AssetExecutionContext) -> Iterator[Any]:
+def _materialize(source: Source, context: dg.AssetExecutionContext, files: Import | None) -> Iterator[Any]:
     lake: Lake = context.resources.lake
     config, collector = context.op_execution_context.op_config, _Collector(context, source)
     if keys := partitions.requested_keys(context):
         yield from collector.fill(keys, _places(lake, source, config))
-    elif "files" in config:
-        import_files(lake, source.slug, msgspec.convert(config["files"], Import), context.run.run_id)
+    elif files:
+        import_files(lake, source.slug, files, context.run.run_id)
     elif "backfill" in config:
         backfill = msgspec.convert(config["backfill"], Backfill)
         yield from collector.fill(windows.touched(source, backfill.request), backfill.request, backfill.resume)
@@ -147,7 +146,8 @@ def external_asset(source: Source) -> dg.AssetSpec:
     )
 
 
-def snapshot(source: Source, bare: bool = False) -> dg.AssetsDefinition:
+def snapshot(source: Source, bare: bool = False, files: Import | None = None) -> dg.AssetsDefinition:
+    """With `files`, it imports them in place of a collection."""
     name = snapshot_asset(source)
     declare = partial(
         dg.asset,
@@ -171,6 +171,6 @@ def snapshot(source: Source, bare: bool = False) -> dg.AssetsDefinition:
 
     @declare()
     def _snapshot(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        yield from _materialize(source, context)
+        yield from _materialize(source, context, files)
 
     return _snapshot

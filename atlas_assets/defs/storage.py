@@ -19,6 +19,8 @@ from filelock import FileLock
 from atlas_assets.lake.catalog import postgres_url
 from atlas_assets.settings import Settings
 
+_CREATION_LOCK = 0x44414753544552
+
 
 class _Pooled:
     """Dagster's SQLite storages open a new engine for every statement, which is most of a small run's time."""
@@ -67,6 +69,19 @@ def _created(folder: Path, create: Callable[[str], Any]) -> str:
     return str(folder)
 
 
+def _postgres(url: str, inst_data: Any) -> Any:
+    """In the schema `dagster`, since some of its tables have the names of the catalog's."""
+    from dagster_postgres import DagsterPostgresStorage
+
+    address = sa.make_url(url)
+    options = f"{address.query.get('options', '')} -csearch_path=dagster".strip()
+    own = address.update_query_dict({"options": options}).render_as_string(hide_password=False)
+    with sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
+        connection.execute(sa.select(sa.func.pg_advisory_lock(_CREATION_LOCK)))  # until this connection closes
+        connection.execute(sa.schema.CreateSchema("dagster", if_not_exists=True))
+        return DagsterPostgresStorage(own, should_autocreate_tables=True, inst_data=inst_data)
+
+
 class AtlasStorage(DagsterSqliteStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self.base_dir, self._inst_data = base_dir, inst_data
@@ -86,7 +101,5 @@ class AtlasStorage(DagsterSqliteStorage):
         """With no config, the settings come from the environment."""
         settings = Settings.load(config_value.get("home"))
         if url := config_value.get("url", postgres_url(settings)):
-            from dagster_postgres import DagsterPostgresStorage
-
-            return DagsterPostgresStorage(url, should_autocreate_tables=True, inst_data=inst_data)
+            return _postgres(url, inst_data)
         return cls(str(settings.home / "dagster"), inst_data)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from functools import partial
 from typing import Any
 
@@ -32,6 +33,13 @@ def _coverage(lake: Lake, of: Sequence[Publication]) -> str:
     return ", ".join(f"{state}: {count}" for state, count in sorted(counts.items())) or "nao_coletada"
 
 
+def _unreported(context: dg.AssetExecutionContext, latest: Sequence[Publication]) -> list[Publication]:
+    """What was committed outside this asset's runs: by an approval, or just before a crash."""
+    last = context.instance.get_latest_materialization_event(context.asset_key)
+    since = last.timestamp if last else 0
+    return [p for p in latest if p.created_at and p.created_at.replace(tzinfo=UTC).timestamp() > since]
+
+
 def _materialize(stage: Stage, context: dg.AssetExecutionContext) -> Iterator[Any]:
     lake: Lake = context.resources.lake
     read = sources_of(stage.name) if stage.table is EVIDENCES else []
@@ -42,7 +50,7 @@ def _materialize(stage: Stage, context: dg.AssetExecutionContext) -> Iterator[An
             yield dg.AssetMaterialization(reporting.source_key(source), metadata={"changed_at": f"{updated} UTC"})
     latest = publications.latest(lake.catalog, stage.datasets)
     requested = partitions.requested_keys(context)
-    changed = {stage.key_of(p.partition) for p in committed}
+    changed = {stage.key_of(p.partition) for p in [*committed, *_unreported(context, latest)]}
     keys = sorted({*requested, *(key for key in changed if partitions.is_listed(stage.name, key))})
     for key in keys:
         here = [p for p in latest if stage.key_of(p.partition) == key]
@@ -55,7 +63,7 @@ def _materialize(stage: Stage, context: dg.AssetExecutionContext) -> Iterator[An
     elif all(p.passed for p in latest):
         version, metadata = _summary(latest)
         yield dg.Output(None, metadata=metadata, data_version=dg.DataVersion(version))
-    yield from checks.results(context, stage, latest, keys, bool(committed))
+    yield from checks.results(context, stage, latest, keys, bool(changed))
 
 
 def _inputs(stage: Stage, column: Column) -> list[dg.TableColumnDep]:

@@ -2,10 +2,8 @@
 
 import dagster as dg
 
-from atlas_assets.defs.instance import open_instance
+from atlas_assets.defs.instance import QUIET, open_instance
 from atlas_assets.defs.project import definitions
-
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 class Site:
@@ -21,7 +19,7 @@ class Site:
         ranged = {"dagster/asset_partition_range_start": key, "dagster/asset_partition_range_end": to} if to else {}
         job = self.defs.resolve_implicit_global_asset_job_def().get_subset(asset_selection=set(map(dg.AssetKey, names)))
         return job.execute_in_process(
-            {**(config or {}), **_QUIET},
+            {**(config or {}), **QUIET},
             self.instance,
             None if to else key,
             raise_on_error=False,

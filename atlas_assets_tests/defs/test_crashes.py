@@ -77,7 +77,7 @@ def test_a_crash_loses_and_doubles_nothing(scenarios, tmp_path, seed, fault):
     home = scenario.copy(tmp_path / "home")
     crashed = sabotaged(home, fault, point, scenario.arguments)
     assert crashed.returncode == {"kill": -9, "full": 1}[fault], crashed.stderr
-    assert "Traceback" not in crashed.stderr
+    assert fault == "kill" or crashed.stderr.splitlines()[-1].startswith("atlas: "), crashed.stderr
     assert home.cli("verify").exit_code == 0
     assert state(home) in (scenario.before, scenario.after)
 

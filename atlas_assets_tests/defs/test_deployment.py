@@ -103,10 +103,11 @@ def test_an_operator_opens_the_lineage_launches_a_backfill_and_sees_a_failed_che
         assert home.value("SELECT count(*) FROM atlas_contratos") == 0
 
         assert home.cli("approve", "atlas_contratos").exit_code == 0
+        page.get_by_text("Hide navigation").click()
         page.goto(f"{dagster.url}/assets/domain_contratos?view=lineage&lineageScope=upstream&lineageDepth=5")
         for name in ("snapshot_pncp", "evidence_pncp"):
             expect(page.get_by_text(name, exact=True).first).to_be_visible()
-        page.wait_for_load_state("networkidle")
+        expect(page.get_by_text("Loading")).to_have_count(0)
         page.screenshot(path=pictures / "lineage.png")
         page.goto(f"{dagster.url}/asset-groups")
         expect(page.get_by_text("comparisons").first).to_be_visible()

@@ -84,6 +84,8 @@ def test_a_real_shrink_is_published_once_approved(home, monkeypatch):
     assert "atlas approve evidence_pncp" in home.build(["evidence"])[0]
     assert home.cli("approve", "evidence_pncp", "--by", "Ana").exit_code == 0
     assert home.value("SELECT count(*) FROM atlas_contratos") == 2
+    site = Site(home)
+    assert site.check("evidence_pncp", "no_sudden_shrink").passed and site.filled("evidence_pncp") == [MONTH]
     assert "nothing in evidence_pncp waits" in home.cli("approve", "evidence_pncp").stderr
     assert home.cli("approve", "nothing").exit_code == 2
 
