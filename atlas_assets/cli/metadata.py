@@ -49,12 +49,16 @@ def import_sheet(file: str, table: str | None, level: tuple[str, ...]) -> None:
         raise UsageError("--level is written COLUMN=LEVEL")
     levels = {column.lower(): entity for column, _, entity in (pair.partition("=") for pair in level)}
     try:
-        columns, unplaced = sheets.read(Document.of(file, Path(file).read_bytes()), all_tables().get(name), levels)
+        columns, unplaced, ignored = sheets.read(
+            Document.of(file, Path(file).read_bytes()), all_tables().get(name), levels
+        )
     except BadFile as error:
         raise BadFile(f"{file}: {error}") from None
     lake = open_lake(create=True)
     store_sheet(lake, name, columns)
     click.echo(f"{name}: {len(columns)} column(s) imported")
+    for header in ignored:
+        click.echo(f"ignored: the header {header!r} is no part of a sheet", err=True)
     for link in unresolved_links(lake, columns):
         click.echo(f"kept, but not resolved: {link}", err=True)
     for line in unplaced:

@@ -43,6 +43,7 @@ def run_worker(broker: str, name: str, concurrency: int) -> None:
     from dagster_celery.tasks import create_task
 
     app = make_app({"broker": broker, "backend": broker})
-    app.conf.update(worker_prefetch_multiplier=1, broker_connection_retry_on_startup=True)
+    # A step reserved behind a long collection would wait for hours while other workers idle.
+    app.conf.update(worker_disable_prefetch=True, broker_connection_retry_on_startup=True)
     create_task(app)
     app.worker_main(["worker", f"--hostname={name}", f"--concurrency={concurrency}", "--loglevel=INFO"])

@@ -75,8 +75,19 @@ class _Runs:
             else:
                 self.run([snapshot_asset(source)], run_config(source, what))
 
+    def _collect_on_workers(self, work: Sequence[tuple[Source, Work | Import]]) -> None:
+        """One run, whose steps the workers take side by side."""
+        configs = [run_config(source, what)["ops"] for source, what in work if not isinstance(what, Import)]
+        steps = {name: step for config in configs for name, step in config.items()}
+        if steps and len(steps) == len(work):
+            self.run(steps, {"ops": steps})
+        else:
+            self._collect_in_turn(work)
+
     def collect(self, work: Sequence[tuple[Source, Work | Import]]) -> None:
         """Each host in a thread of its own, since a collection mostly waits out its host's pace."""
+        if broker_url(self.lake.settings):
+            return self._collect_on_workers(work)
         by_host: dict[str, list[tuple[Source, Work | Import]]] = {}
         for source, what in work:
             by_host.setdefault(host_of(source), []).append((source, what))

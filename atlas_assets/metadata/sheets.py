@@ -45,10 +45,11 @@ _DECLARED = ("bigquery_type", "has_sensitive_data", LEVEL)
 
 
 class Imported(NamedTuple):
-    """`unplaced` says what was left out, and why."""
+    """`unplaced` says what was left out, and why. `ignored` are the headers that are no part of a sheet."""
 
     columns: dict[str, Cells]
     unplaced: list[str]
+    ignored: list[str]
 
 
 def _cells(column: Column) -> Cells:
@@ -87,9 +88,9 @@ def _refusal(row: Row, name: str, seen: Mapping[str, Cells], declared: Mapping[s
 def read(document: Document, table: Table | None, levels: Mapping[str, str]) -> Imported:
     """Reads by header name. For a declared table, keeps only what differs from the declaration."""
     sheet = read_sheet(document, HEADER[:3], (*HEADER[3:], *TRANSLATIONS))
-    declared, result = described(table, {}), Imported({}, [])
     fields = [name for name in sheet.columns if name in (*HEADER[1:], *TRANSLATIONS)]
-    result.unplaced.extend(f"unknown header {name!r}" for name in sheet.columns if name not in ("", "name", *fields))
+    result = Imported({}, [], [name for name in sheet.columns if name not in ("", "name", *fields)])
+    declared = described(table, {})
     for count, row in enumerate(sheet.rows):
         if count == MAX_COLUMNS:
             raise BadFile(f"a sheet describes at most {MAX_COLUMNS:,} columns")
@@ -98,7 +99,7 @@ def read(document: Document, table: Table | None, levels: Mapping[str, str]) -> 
             result.unplaced.append(f"line {row.line}: {refusal}")
             continue
         result.columns[name] = cells = {"name": name}
-        given = {field: row.cells[field] for field in fields if field in row.cells}
+        given = {field: row.cells[field].replace("\xa0", " ") for field in fields if field in row.cells}
         for field, text in (given | ({LEVEL: levels[name]} if name in levels else {})).items():
             check, wanted = _FIELDS.get(field, (str, ""))
             fixed = declared.get(name, {}).get(field)

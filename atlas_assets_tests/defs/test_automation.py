@@ -10,13 +10,14 @@ from atlas_assets.collect import runlog
 from atlas_assets.defs import orphans
 from atlas_assets.demo.players import pncp
 from atlas_assets.demo.server import json_answer
-from atlas_assets.demo.world import TOWNS
+from atlas_assets.demo.world import REQUEST, TOWNS
 from atlas_assets.lake import dates
 from atlas_assets.lake.liveness import alive
 from atlas_assets.lake.schema.collection import runs
 from atlas_assets.lake.schema.publishing import polls
 from atlas_assets.publish.stages import all_stages
-from atlas_assets_tests.defs.site import Site
+from atlas_assets.sources import all_sources
+from atlas_assets_tests.defs.site import Site, failure
 
 TOWN = TOWNS[1].code
 CONCENTRATION = "SELECT uid FROM atlas_comparison_runs WHERE regra = 'concentracao-fornecedores' AND ano = 2025"
@@ -145,3 +146,12 @@ def test_the_webhook_hears_of_each_failure_and_stale_source_once(home, sources):
     assert [alert["event"] for alert in heard] == ["run_failed", "source_failing", "source_stopped"]
     assert [alert["subject"] for alert in heard[1:]] == ["cnep", "ceis"]
     assert "the collection is partial" in heard[0]["message"]
+
+
+@pytest.mark.slow
+def test_no_source_asks_for_a_second_run_while_it_is_unchanged(home):
+    site = Site(home, watch=[*all_sources(), *REQUEST.municipios, str(REQUEST.start)])
+    first = {slug: site.tick(f"poll_{source.identifier}") for slug, source in all_sources().items()}
+    assert {slug: [failure(run) for run in runs] for slug, runs in first.items()} == {slug: [""] for slug in first}
+    assert home.build(["evidence", "domain"]) == []
+    assert [slug for slug, source in all_sources().items() if site.tick(f"poll_{source.identifier}")] == []

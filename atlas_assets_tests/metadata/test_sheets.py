@@ -39,8 +39,8 @@ ano;INT64;De novo;;;;
     result = home.cli("metadata", "import", file, "--level", "ano=year", "--level", "uf=state")
     assert result.exit_code == 1
     assert [line.partition("not placed: ")[2] or line for line in result.stderr.splitlines()] == [
+        "ignored: the header 'notas' is no part of a sheet",
         "kept, but not resolved: valor: no directory outro.lugar:id is known here",
-        "unknown header 'notas'",
         "line 5: valor: bigquery_type 'MONEY' is not a BigQuery type",
         "line 5: valor: has_sensitive_data 'talvez' is not yes or no",
         "line 5: valor: temporal_coverage 'desde 2004' is not written as 2004(1)2022",
