@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -10,10 +11,10 @@ from atlas_assets.brazil.names import fold
 from atlas_assets.domain.tables.transfers import INSTRUMENTS, RECIPIENTS, TRANSFERS
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.federal.standing import PARAMETERS, Standing, Verdict, end_of
-from atlas_assets.rules.federal.summary import tally
 from atlas_assets.rules.fiscal.filing import DELIVERIES
 from atlas_assets.rules.fiscal.reports import CELLS
 from atlas_assets.rules.model import Comparison, Rule, State, Step, collect_command, worst
+from atlas_assets.rules.tally import tally
 
 _EXEMPT_MINISTRY = re.compile("saude|educacao|assistencia social|desenvolvimento social")
 _CAUSES = {
@@ -37,7 +38,7 @@ def _untested(transfer: Transfer) -> tuple[State, str] | None:
 
 
 def _remedy(ente: str, year: int) -> str:
-    return f"{collect_command(['siconfi', 'transferegov'], ente)} --from {min(year - 2, 2021)}-01-01 --to {year}-12-31"
+    return collect_command(["siconfi", "transferegov"], ente, year, min(year - 2, 2021))
 
 
 def _finding(transfer: Transfer, state: State, verdicts: dict[str, Verdict], amendments_read: bool) -> Comparison:
@@ -86,7 +87,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
                     yield _finding(transfer, state, verdicts, bool(read["emenda"](ente)))
             outcomes.append(outcome)
         gap = None if read["convenio"](ente) and read["proposta"](ente) else "O SICONV não foi coletado por completo."
-        result = tally(outcomes, f"transferência(s) de {year}", gap)
+        result = tally(frozenset(Counter(outcomes).items()), f"transferência(s) de {year}", gap)
         yield Comparison(
             ente,
             year,

@@ -1,6 +1,7 @@
 """Rule 15: works that ObrasGov shows as stopped, or as still in progress long after their planned end."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import cache
@@ -11,8 +12,8 @@ from atlas_assets.brazil.money import spelled
 from atlas_assets.brazil.names import fold
 from atlas_assets.domain.tables.works import EXECUTION, LOADS, PROJECTS, WORKS
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.federal.summary import tally
 from atlas_assets.rules.model import Comparison, Rule, State, Step, collect_command, policy
+from atlas_assets.rules.tally import tally
 
 _GRACE = policy("dias_de_tolerancia", 90, "dias após o fim previsto a partir dos quais a obra merece exame")
 _FIRST_YEAR = policy("primeiro_ano_plausivel", 1990, "um fim previsto anterior é tratado como data de preenchimento")
@@ -102,7 +103,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
         place = owner or ibge.STATE_CODES.get(group)
         noun = f"projeto(s) cadastrado(s) em {year}" + ("" if owner else ", de responsável não identificado")
         gap = None if readings(place, registered) else "O ObrasGov não foi coletado por completo."
-        result = tally(outcomes, noun, gap)
+        result = tally(frozenset(Counter(outcomes).items()), noun, gap)
         yield Comparison(
             owner,
             year,
