@@ -74,7 +74,7 @@ def test_a_branch_is_barred_by_its_head_offices_sanction_and_shown_as_such(built
     assert line.resultado == "IMPEDIDO"
     assert deciding.correspondencia == "mesma raiz: a sanção está na matriz"
     assert (deciding.inicio, deciding.fim, deciding.alcance) == (START, END, "toda a administração pública")
-    assert (fine.cadastro, fine.efeito) == ("CNEP", "SEM_IMPEDIMENTO")
+    assert (fine.cadastro, fine.categoria, fine.efeito) == ("CNEP", "Multa", "SEM_IMPEDIMENTO")
 
 
 def test_absence_clears_only_on_days_that_a_complete_register_vouches_for(built):
@@ -189,6 +189,19 @@ def test_options_settle_an_unusual_list(built):
     [line] = screened(built, content, cnpj_column="Quem", date_column="QUANDO", on=START).linhas
 
     assert (line.data, line.resultado) == (START, "IMPEDIDO")
+
+
+def test_no_company_of_the_real_register_is_cleared_or_barred_on_a_guess(home, real):
+    """One is an inidoneidade under Lei 8.666 whose minimum term ended in 2017, and which is still listed."""
+    home.load("ceis", real / "ceis-cnep/20260930_CEIS.sample.csv", complete=True, only=LAYERS)
+    companies = [number for (number,) in home.tuples("SELECT documento FROM atlas_sancoes WHERE tipo_pessoa = 'J'")]
+
+    receipt = screened(home, listed(*companies), release=None)
+
+    assert verdicts(receipt) == ["REQUER_REVISAO"] * 9
+    said = {line.cnpj: line.motivo for line in receipt.linhas}
+    assert "Alpinópolis" in said["16.994.189/0001-15"] and "reabilitação" in said["16.994.189/0001-15"]
+    assert "Declaração de Inidoneidade" in said["08.382.753/0001-10"]
 
 
 def test_a_code_that_is_no_municipality_is_refused(built):

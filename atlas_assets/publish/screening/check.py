@@ -61,6 +61,7 @@ class _Screener:
             sanction["codigo_sancao"],
             VERDICTS[found.state],
             found.kind.name,
+            sanction["categoria"],
             _REACH[found.kind.reach],
             sanction["abrangencia"],
             sanction["orgao_sancionador"],

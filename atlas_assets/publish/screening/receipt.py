@@ -26,6 +26,7 @@ class Match(msgspec.Struct, frozen=True):
     codigo_sancao: str
     efeito: Verdict
     tipo: str
+    categoria: str | None
     alcance: str
     abrangencia_declarada: str | None
     orgao_sancionador: str | None

@@ -11,8 +11,8 @@ from atlas_assets.files.output import JSON, write_csv
 from atlas_assets.publish.screening.receipt import Match, Receipt
 
 _DECIDING = (
-    "cadastro", "codigo_sancao", "tipo", "alcance", "orgao_sancionador", "inicio", "fim", "cnpj_sancionado",
-    "correspondencia", "evidence_uid",
+    "cadastro", "codigo_sancao", "tipo", "categoria", "alcance", "orgao_sancionador", "inicio", "fim",
+    "cnpj_sancionado", "correspondencia", "evidence_uid",
 )  # fmt: skip
 _COLUMNS = ("item", "cnpj", "nome", "data", "resultado", "motivo", *_DECIDING, "outras_sancoes")
 _WIDTHS = {"item": 7, "nome": 36, "motivo": 90, "analise": 90, "tipo": 60, "campo": 22, "valor": 120}

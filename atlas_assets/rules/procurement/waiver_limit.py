@@ -21,7 +21,7 @@ _CASES = {
 }
 _DOUBTS = {
     "estimativa": "Ainda não há valor homologado, que é o que conta.",
-    "dois_anos": "A compra e a assinatura caem em anos diferentes, e o valor fica abaixo do limite mais recente.",
+    "dois_anos": "A compra atravessa a virada do ano, e o valor fica abaixo do limite mais recente.",
     "dobro": "O limite dobra para consórcios públicos e agências executivas, e o PNCP não diz se o órgão é um deles.",
     "plurianual": "O contrato dura mais de um ano, e o valor de cada ano fica abaixo do limite.",
 }
@@ -36,7 +36,7 @@ def _sql(facts: Facts) -> str:
             FROM assinados GROUP BY ALL
         ), limites AS (
             SELECT *, least(limite, {limit_sql(facts, "primeira")}) * coalesce(fator, 1) AS menor,
-                {limit_sql(facts, "greatest(dia, ultima)")} * coalesce(fator, 1) AS maior,
+                {limit_sql(facts, "greatest(dia, coalesce(ultima, data_publicacao))")} * coalesce(fator, 1) AS maior,
                 maior * CASE WHEN fator IS NULL THEN 2 ELSE 1 END AS maximo
             FROM compras LEFT JOIN contratos USING (numero_controle_pncp)
         )
@@ -54,7 +54,7 @@ def _sql(facts: Facts) -> str:
 def _finding(facts: Facts, purchases: Classified, row: dict[str, Any]) -> Comparison:
     value = row["homologado"] or row["valor_total_estimado"]
     which, signed = "homologado" if row["homologado"] else "estimado", filter(None, (row["primeira"], row["ultima"]))
-    days = sorted({row["dia"], *signed})
+    days = sorted({row["dia"], row["ultima"] or row["data_publicacao"], *signed})
     steps = [
         Step("Data da compra", row["dia"]),
         *([Step("Assinatura do contrato", row["ultima"])] if row["ultima"] else []),

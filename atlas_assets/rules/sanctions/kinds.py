@@ -1,7 +1,7 @@
 """What kind of sanction a register's row is, decided by its legal basis."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -91,4 +91,4 @@ def kind_of(category: str | None, bases: str | None) -> Kind:
     kinds = (cited - {NO_BAR}) or {_BY_LAW[key] for law, _, _ in citations if (key := (law, family or "")) in _BY_LAW}
     if len({(kind.reach, kind.outside) for kind in kinds}) == 1 and kinds <= _COMPATIBLE.get(family or "", set()):
         return max(kinds, key=lambda kind: (kind.open_ended, kind.name))
-    return UNKNOWN
+    return replace(UNKNOWN, name=f"{UNKNOWN.name} ({category})") if category else UNKNOWN

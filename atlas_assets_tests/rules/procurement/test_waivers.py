@@ -81,6 +81,11 @@ ONE_PURCHASE = {
     "signed under the next limit": (REV, buy("61000", day=date(2024, 12, 20), signed=date(2025, 1, 6))),
     "above both years' limits": (OUT, buy("63000", day=date(2024, 12, 20), signed=date(2025, 1, 6))),
     "last year's, published in this": (REV, buy("61000", day=date(2025, 1, 6), anoCompra=2024)),
+    "last year's, with no contract": (REV, buy("61000", day=date(2025, 1, 6), anoCompra=2024, supplier=None)),
+    "last year's, and signed in it": (
+        OUT,
+        buy("61000", day=date(2025, 1, 6), anoCompra=2024, signed=date(2024, 12, 20)),
+    ),
     "within the limit each year": (REV, buy("100000", days=730)),
     "above it even each year": (OUT, buy("130000", days=730)),
     "a year with no decree": (INS, buy("70000", day=date(2027, 1, 1))),

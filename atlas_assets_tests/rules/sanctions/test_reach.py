@@ -129,13 +129,20 @@ def test_a_declared_scope_that_contradicts_the_law_goes_to_a_person(kind, buyer,
         ("Gabinete do Ministro", "FEDERAL", None, OK),
         ("Gabinete do Ministro", None, None, REV),
         ("SECRETARIA DA EDUCACAO", None, "SP", OK),
+        ("Câmara dos Deputados", "FEDERAL", "RS", OK),
+        ("Câmara dos Vereadores de Canoas", "MUNICIPAL", "RS", OUT),
+        ("MRS-PREFEITURA MUNICIPAL DE CANOAS", None, "RS", OUT),
+        ("Secretaria Municipal de Obras de Canoas", None, "RS", OUT),
+        ("Prefeitura de Canoas (RS)", "MUNICIPAL", "PI", REV),
+        ("Consórcio Intermunicipal da Região de Canoas", "MUNICIPAL", "RS", REV),
+        ("Fundo Municipal de Saúde", "MUNICIPAL", "RS", REV),
         ("SECRETARIA DA EDUCACAO", None, "RS", REV),
         ("Governo do Estado do Rio Grande do Sul (RS)", "ESTADUAL", "RS", OK),
     ],
 )
 def test_a_sanctioner_that_cannot_be_placed_goes_to_a_person(name, sphere, uf, expected):
     who = {"orgao_sancionador": name, "orgao_esfera": sphere, "orgao_uf": uf}
-    assert state(IMPEDIMENT, CANOAS, towns={"canoas", "capao da canoa"}, **who) is expected
+    assert state(IMPEDIMENT, CANOAS, towns={"canoas", "capao da canoa", "saude"}, **who) is expected
 
 
 @pytest.mark.parametrize(
