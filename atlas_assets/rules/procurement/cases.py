@@ -4,20 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from atlas_assets.brazil.money import spelled
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.model import Comparison, Parameter, State, Step, worst
+from atlas_assets.rules.model import Comparison, Parameter, State
 from atlas_assets.rules.procurement.buyers import BuyerYear
+from atlas_assets.rules.tally import TOTALS, tally
 
 NLL_START = date(2021, 4, 1)
-_TOTALS = {
-    State.OK: "Dentro da referência",
-    State.INS: "Que não puderam ser decididos",
-    State.NA: "A que a regra não se aplica",
-}
 
 
 class Case(NamedTuple):
@@ -54,36 +49,25 @@ def valid_on(facts: Facts, days: Sequence[date], *names: str) -> list[Parameter]
     return list(dict.fromkeys(p for name in names for day in days if (p := facts.parameter(name, day))))
 
 
-@lru_cache(maxsize=4096)
-def _tally(noun: str, counted: frozenset[tuple[Case, int]]) -> tuple[list[Case], str, list[Step]]:
-    """The cases, worst first, with their sentence and steps. Thousands of small buyers have the same counts."""
-    counts, states = dict(counted), list(State)
-    cases = sorted(counts, key=lambda case: (-states.index(case.state), case.text))
-    steps = [
-        Step(f"Total de {noun}", sum(counts.values())),
-        *(Step(case.text.capitalize(), counts[case]) for case in cases if case.state not in _TOTALS),
-        *(Step(label, sum(counts[c] for c in cases if c.state is state)) for state, label in _TOTALS.items()),
-    ]
-    return cases, "; ".join(f"{counts[case]} {case.text}" for case in cases), steps
-
-
 def summary(facts: Facts, buyer: BuyerYear, noun: str, counts: Mapping[Case, int]) -> Comparison:
     """Its state is the worst of its records', and never better than INS while records may be missing."""
-    cases, listed, steps = _tally(noun, frozenset(counts.items()))
-    missing = not buyer.coverage and not all(case.general for case in cases)
-    said = f"De {steps[0].value} {noun}{buyer.so_far}: {listed}."
-    undecided = [case.remedy(buyer) if case.remedy else buyer.remedy for case in cases if case.state is State.INS]
+    missing = not buyer.coverage and not all(case.general for case in counts)
+    gap = f"Os registros de {buyer.year} não foram coletados por completo." if missing else None
+    result = tally(frozenset(((case.state, case.text), n) for case, n in counts.items()), noun, gap, buyer.so_far)
+    undecided = sorted(
+        case.remedy(buyer) if case.remedy else buyer.remedy for case in counts if case.state is State.INS
+    )
     year = date(buyer.year, 1, 1), date(buyer.year, 12, 31)
     return Comparison(
         buyer.ente,
         buyer.year,
-        worst([*(case.state for case in cases[:1]), *([State.INS] if missing else [])]),
-        said + (f" Os registros de {buyer.year} não foram coletados por completo." if missing else ""),
+        result.state,
+        result.reason,
         scope=buyer.scope,
         level="resumo",
         parameters=[p for p in facts.parameters if (p.start or date.min) <= year[1] and year[0] <= (p.end or date.max)],
         sets=[buyer.records],
-        steps=steps,
+        steps=result.steps,
         remedy=" && ".join(dict.fromkeys([*undecided, *([buyer.remedy] if missing else [])])),
     )
 
@@ -100,7 +84,7 @@ class Classified:
             "SELECT comprador, ano, caso, count(*) FROM casos GROUP BY ALL"
         ).fetchall():
             self._counts[buyer, year][cases[name]] += count
-            if cases[name].state not in _TOTALS:
+            if cases[name].state not in TOTALS:
                 self._found.add(name)
 
     def findings(self) -> list[dict[str, Any]]:
