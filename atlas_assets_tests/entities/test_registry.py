@@ -206,7 +206,7 @@ def test_dedup_from_the_command_line(tmp_path):
 
     urn = home.value("SELECT urn FROM atlas_noticias WHERE texto LIKE '%Cartas Amigas%'")
     assert graph_of(Reader(home.lake, 1)).entity(pair[1])
-    assert home.cli("suppress", urn, "--reason", "ordem fictícia", stdin="y\n").exit_code == 0
+    assert home.cli("suppress", urn, "--reason", "ordem fictícia", "--apply").exit_code == 0
     for release in (1, None):
         with pytest.raises(NotFound):
             graph_of(Reader(home.lake, release)).entity(pair[1])

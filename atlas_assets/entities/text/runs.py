@@ -1,6 +1,7 @@
 """Cuts a run of capitalised words into names. It looks at nothing around the run, so its results can be cached."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ def _is_acronym(word: str) -> bool:
     return 2 <= len(word) <= 12 and sum(map(str.isupper, word)) * 2 > len(word) and "." not in word
 
 
+@lru_cache(maxsize=1 << 16)
 def head_of(word: str) -> str | None:
     return HEADS.get(word.lower().partition("-")[0])
 
