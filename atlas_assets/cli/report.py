@@ -12,16 +12,17 @@ from atlas_assets.errors import UsageError
 @click.argument("municipio")
 @click.option("--year", type=click.IntRange(1900, 2200), help="Only this year's comparisons.")
 @click.option("--output", "-o", type=click.Path(path_type=Path), default=".", help="A folder, or a .pdf or .html file.")
+@click.option("--all", "whole", is_flag=True, help="List every result, however many a rule has.")
 @release_option
-def report(municipio: str, year: int | None, output: Path, release: int | None) -> None:
+def report(municipio: str, year: int | None, output: Path, whole: bool, release: int | None) -> None:
     """Write the working paper of a municipality or state, by IBGE code, as PDF and HTML. atlas_reports records it."""
     from atlas_assets.serve.index.editions import Editions
     from atlas_assets.serve.reports.formats import FORMATS
     from atlas_assets.serve.reports.issue import record
-    from atlas_assets.serve.reports.paper import paper
+    from atlas_assets.serve.reports.paper import ITEMS_A_RULE, paper
 
     lake = open_lake()
-    made = paper(Editions(lake).get(release), municipio, year)
+    made = paper(Editions(lake).get(release), municipio, year, None if whole else ITEMS_A_RULE)
     named = output.suffix.lower().removeprefix(".")
     targets = {named: output} if named in FORMATS else {style: output / f"{made.filename}.{style}" for style in FORMATS}
     contents = {style: FORMATS[style][0](made) for style in targets}

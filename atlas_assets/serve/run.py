@@ -1,5 +1,6 @@
 """Runs the portal and the API until interrupted."""
 
+import gc
 import socket
 import sys
 
@@ -22,6 +23,7 @@ def run(settings: Settings, host: str, port: int) -> None:
         raise AtlasError(f"cannot listen on {host} port {port}: {error.strerror}; try --port or --host") from None
     address = f"[{host}]" if ipv6 else host
     print(f"Atlas is at http://{address}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", file=sys.stderr, flush=True)
+    gc.freeze()  # else each full collection walks every imported module, and stalls the requests behind it
     try:
         server.run([listener])
     except KeyboardInterrupt:

@@ -60,6 +60,7 @@ _WORDS = {
     "sancao": "Sanção", "contratacao": "Contratação", "municipio": "Município", "noticia": "Notícia", "rgf": "RGF",
     "rreo": "RREO", "dca": "DCA", "licitacao": "Licitação", "acordao": "Acórdão", "transferencia": "Transferência",
     "agregado": "Estatística", "entrega": "Entrega de relatório", "saude": "Saúde", "educacao": "Educação",
+    "contrato_tce": "Contrato no TCE-RS",
     "compra": "Contrato como comprador", "convenio": "Convênio", "ORG": "Organização", "LOC": "Lugar", "LAW": "Norma",
     "POLICY": "Programa", "EVENT": "Evento", "PER": "Figura pública", "contracted": "contratos",
     "sanctioned": "sanções", "transferred": "transferências", "co_mention": "notícias em comum",
@@ -67,7 +68,8 @@ _WORDS = {
     "despesa_pessoal": "Despesa com pessoal", "despesa_pessoal_pct_rcl": "Pessoal sobre a receita",
     "aplicacao_saude_pct": "Aplicação em saúde", "aplicacao_educacao_pct": "Aplicação em educação",
     "operacoes_credito": "Operações de crédito", "contratos_quantidade": "Contratos",
-    "contratos_valor": "Valor contratado", "obras_quantidade": "Obras", "obras_valor_previsto": "Valor previsto em obras",
+    "contratos_valor": "Valor contratado", "obras_quantidade": "Obras",
+    "obras_valor_previsto": "Valor previsto em obras",
     "contratos_fornecedores": "Empresas contratadas", "populacao_censo": "População no Censo", "pib": "PIB",
 }  # fmt: skip
 _SUFFIXES = {"_ano_incompleto": " (parte do ano)", "_per_capita": " por habitante", "_pct": " (%)"}
@@ -130,13 +132,13 @@ def brief(value: Decimal | float | None, unit: str | None = None) -> str:
     """Rounded for a headline: `R$ 12,3 mi`."""
     if value is None:
         return UNDECLARED
-    money = bool(unit and unit.startswith("BRL"))
+    number, money = Decimal(str(value)), bool(unit and unit.startswith("BRL"))
     for size, name in _SCALES:
-        if money and abs(value) >= max(size, 100_000):
-            return f"R$\u00a0{spelled(value / size, 1)}\u00a0{name}"
+        if money and abs(number) >= max(size, 100_000):
+            return f"R$\u00a0{spelled(number / size, 1)}\u00a0{name}"
     if money or unit == "%":
-        return figure(rounded(Decimal(str(value))), unit)
-    return figure(rounded(Decimal(str(value)), 0 if abs(value) >= 1000 else 2))
+        return figure(rounded(number), unit)
+    return figure(rounded(number, 0 if abs(number) >= 1000 else 2))
 
 
 def cell(value: Any) -> str:

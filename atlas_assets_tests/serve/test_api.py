@@ -136,6 +136,7 @@ def test_filters_hold_in_json_and_csv(demo, demo_home):
         (f"/api/public/busca?q={PERSON_CPF}", 400, "pessoas físicas"),
         ("/api/public/tabelas/contratos?fornecedor_documento=***.000.123-**", 400, "pessoas físicas"),
         ("/api/public/tabelas/sancoes?nome=Fulano", 400, "pessoas físicas"),
+        ("/api/public/tabelas/sim_obitos?ordem=DTNASC", 400, "pessoas físicas"),
         ("/api/public/tabelas/contratos?limite=1001", 422, "1000"),
         ("/api/public/tabelas/contratos?ano=x&formato=csv", 400, "INTEGER"),
         ("/api/public/tabelas/contratos?anno=2025", 400, "anno"),

@@ -72,10 +72,10 @@ def test_from_a_company_through_its_network_to_a_neighbour(page):
     page.get_by_role("switch").click()
     expect(page.locator(".rede")).to_be_visible()
     check(page)
-    page.locator(".aresta.contracted").first.click()
+    page.locator(".aresta.contracted:visible").first.click()
     expect(page.locator(".lista a").first).to_contain_text("Contrato")
     page.go_back()
-    page.locator(".no", has_text=TOWNS[0].name).first.locator("circle").click()
+    page.locator(".no:visible", has_text=TOWNS[0].name).first.locator("circle").click()
     expect(page.locator("h1")).to_have_text(TOWNS[0].name)
 
 

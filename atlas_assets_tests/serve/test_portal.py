@@ -11,6 +11,8 @@ from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS
 from atlas_assets.rules import all_rules
 from atlas_assets.serve import wording
 from atlas_assets.serve.portal.drawings import chart
+from atlas_assets.serve.portal.listings import LISTINGS
+from atlas_assets.serve.reports.paper import paper
 from atlas_assets_tests.serve.web import soup
 
 JUDGING = re.compile(r"irregular|suspeit|culpad|fraud|corrup|ilegal|il[ií]cit|criminos|superfatur|desonest", re.I)
@@ -73,3 +75,16 @@ def test_a_chart_does_not_draw_across_a_missing_year():
         for year in (2020, 2021, 2023, 2024)
     ]
     assert chart(points).line.count("M") == 2
+
+
+def test_every_listing_shows_its_table(demo):
+    for name, listing in LISTINGS.items():
+        assert soup(demo.get(f"/dados/{name}")).h1.text == listing.title
+
+
+def test_a_shortened_paper_still_counts_everything(demo):
+    whole, short = (paper(demo.app.state.editions.get(), TOWNS[0].code, most=most) for most in (None, 1))
+    [findings], [fewer] = ([s.items for s in one.sections if s.title == "Achados"] for one in (whole, short))
+    left_out = [int(item.text.split()[1]) for item in fewer if item.tag == "Lista abreviada"]
+    assert short.counts == whole.counts
+    assert len(fewer) - len(left_out) + sum(left_out) == len(findings) == whole.counts[0] and left_out

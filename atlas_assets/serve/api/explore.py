@@ -10,7 +10,7 @@ from atlas_assets.serve.queries import ente, entity, overview, search, series
 from atlas_assets.serve.replies import as_json
 
 router = APIRouter(tags=["consultas"])
-EventKind = Literal["contrato", "compra", "pagamento", "sancao", "transferencia", "noticia"]
+EventKind = Literal["contrato", "compra", "contrato_tce", "pagamento", "sancao", "transferencia", "noticia"]
 
 
 @router.get("/api/public/busca")

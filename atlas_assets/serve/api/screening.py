@@ -21,7 +21,7 @@ Text = Annotated[str, Form()]
 Upload = Annotated[UploadFile | None, File(description="CSV ou XLSX")]
 
 
-def _with_header(pasted: str) -> str:
+def with_header(pasted: str) -> str:
     """People paste bare lines: a CNPJ, and perhaps a date after it."""
     if not re.match(r"\s*[\w./-]{9,16}\d\d(?![^\s;,])", pasted):
         return pasted
@@ -40,7 +40,7 @@ def screened(edition: Edition, buyer: str, pasted: str, day: str = "", upload: U
     except ValueError:
         raise UsageError("A data não pôde ser lida. Escreva-a como 31/12/2025.") from None
     document = (
-        Document.of("arquivo", sent) if sent else Document.of("lista", _with_header(pasted).encode(errors="replace"))
+        Document.of("arquivo", sent) if sent else Document.of("lista", with_header(pasted).encode(errors="replace"))
     )
     return screen(edition.lake, document, municipality(edition, buyer), edition.release.number, layout)
 

@@ -41,7 +41,6 @@ class Edition:
         self._views: dict[str, str] = {}
         self._kept: dict[Any, Any] = {}
         self._locks: dict[Any, threading.Lock] = {}
-        index_folder(lake).mkdir(exist_ok=True)
         with lake.connect() as con:
             self._index_records(con)
             self._index_entes(con)

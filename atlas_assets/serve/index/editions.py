@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import lru_cache
 
-from atlas_assets.errors import NotFound
+from atlas_assets.errors import AtlasError, NotFound
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.releases import NO_RELEASE
 from atlas_assets.serve.index.edition import Edition, index_folder
@@ -42,7 +42,8 @@ class Editions:
         position = self.live.refresh()
         with self._lock:
             failed = self._next and self._next.done() and self._next.exception()
-            if position.release and (position > self._wanted or (failed and self._age() > _RETRY_SECONDS)):
+            retry = failed and (self._age() > _RETRY_SECONDS or not self._usable(None))
+            if position.release and (position > self._wanted or retry):
                 if self._next:
                     self._next.cancel()
                 self._wanted, self._started = position, time.monotonic()
@@ -57,7 +58,7 @@ class Editions:
             edition = Edition(self.lake, position, self.live)
         except Exception as error:
             _log.error("release %s cannot be served: %s", position.release, error)
-            raise
+            raise AtlasError(f"A release {position.release} não pôde ser lida. Rode `atlas verify`.") from error
         self.served = edition
         for path in index_folder(self.lake).glob("*.*"):
             with suppress(FileNotFoundError):

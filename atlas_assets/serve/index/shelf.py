@@ -41,6 +41,7 @@ class Spec:
 
 def publish_file(path: Path, write: Callable[[str], None]) -> None:
     """Has `write` fill a temporary file, which then takes the name whole."""
+    path.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         write(draft := f"{folder}/{path.name}")
         with open(draft, "rb") as file:

@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from atlas_assets.publish.graph import Edge, Entity, Network
 from atlas_assets.serve.index.shelf import Row
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 400, 200, 44, 386, 12, 174
-NETWORK_WIDTH = 880
 
 
 class Chart(NamedTuple):
@@ -46,7 +46,7 @@ def chart(points: Sequence[Row]) -> Chart:
     every = [*medians, *(value for point in points for value in (point["valor"], *point["limites"].values()))]
     values = [float(value) for value in every if value is not None]
     levels = _levels(min(values) - 0.02 * abs(min(values)), max(values))  # a line on the axis would be lost
-    first, last = points[0]["ano"], points[-1]["ano"] + 1
+    first, last = int(points[0]["ano"]), int(points[-1]["ano"]) + 1
 
     def x(time: float) -> float:
         return round(LEFT + (time - first) / (last - first) * (RIGHT - LEFT), 1)
@@ -101,28 +101,49 @@ class Link(NamedTuple):
     y: float
 
 
-def ego(network: Network) -> tuple[list[Node], list[Link], int]:
-    """The entity in the middle, its neighbours in two arcs, so that each name has a line of its own.
+class Ego(NamedTuple):
+    """The first node is the entity itself."""
 
-    Returns the nodes, the links and the drawing's height.
-    """
+    width: int
+    height: int
+    nodes: list[Node]
+    links: list[Link]
+
+
+def _links(network: Network, nodes: Sequence[Node], stem: Callable[[Node], tuple[float, float]]) -> list[Link]:
+    """The centre's edges. Each one's last stretch starts at `stem`, and carries its badge."""
+    centre, placed = nodes[0], {node.entity.entity_id: node for node in nodes}
+    heaviest = max((edge.weight for edge in network.edges), default=1) or 1
+    links, drawn = [], Counter[Node]()
+    for edge in network.edges:
+        if centre in (ends := (placed[edge.src], placed[edge.dst])):
+            end = ends[ends[0] == centre]
+            x, y = stem(end)
+            along = 1 - (40 + 36 * drawn[end]) / math.hypot(end.x - x, end.y - y)
+            drawn[end] += 1
+            width = round(1.5 + 3 * math.sqrt(edge.weight / heaviest), 1)
+            path = f"M{centre.x},{centre.y}L{x},{y}L{end.x},{end.y}"
+            links.append(Link(edge, path, width, round(x + (end.x - x) * along), round(y + (end.y - y) * along)))
+    return links
+
+
+def wide_ego(network: Network) -> Ego:
+    """The entity in the middle and its neighbours in two arcs, so that each name has a line of its own."""
     centre, *others = network.nodes
-    cx, cy = NETWORK_WIDTH // 2, max(90, 28 * math.ceil(len(others) / 2))
-    nodes = {centre.entity_id: Node(centre, cx, cy, "middle")}
+    cx, cy = 440, max(90, 28 * math.ceil(len(others) / 2))
+    nodes = [Node(centre, cx, cy, "middle")]
     for side, group in ((1, others[::2]), (-1, others[1::2])):
         for place, entity in enumerate(group):
             height = (place - (len(group) - 1) / 2) * min(0.8, 1.8 / max(1, len(group) - 1))
             x = cx + side * (90 + 110 * math.sqrt(1 - height**2))
-            nodes[entity.entity_id] = Node(entity, round(x), round(cy + height * cy), "start" if side > 0 else "end")
-    links = []
-    heaviest = max((edge.weight for edge in network.edges), default=1) or 1
-    drawn: dict[frozenset[str], int] = {}
-    for edge in network.edges:
-        if centre.entity_id in (pair := frozenset((edge.src, edge.dst))):
-            drawn[pair] = drawn.get(pair, -1) + 1
-            end = nodes[edge.dst if edge.src == centre.entity_id else edge.src]
-            along = 0.74 - 0.2 * drawn[pair]
-            width = round(1.5 + 4 * math.sqrt(edge.weight / heaviest), 1)
-            x, y = round(cx + (end.x - cx) * along), round(cy + (end.y - cy) * along)
-            links.append(Link(edge, f"M{cx},{cy}L{end.x},{end.y}", width, x, y))
-    return list(nodes.values()), links, 2 * cy
+            nodes.append(Node(entity, round(x), round(cy + height * cy), "start" if side > 0 else "end"))
+    return Ego(2 * cx, 2 * cy, nodes, _links(network, nodes, lambda end: (cx, cy)))
+
+
+def narrow_ego(network: Network) -> Ego:
+    """For a phone: the entity at the left, fanning out to one column of neighbours."""
+    centre, *others = network.nodes
+    height = 40 * len(others) + 20
+    nodes = [Node(centre, 24, height // 2, "middle")]
+    nodes += [Node(entity, 150, 30 + 40 * place, "start") for place, entity in enumerate(others)]
+    return Ego(356, height, nodes, _links(network, nodes, lambda end: (56, end.y)))

@@ -52,8 +52,20 @@ LISTINGS = {
          "valor_homologado": "Homologado"},
         "-data_abertura",
     ),
+    "atlas_contratos_rs": Listing(
+        "Contratos no TCE-RS",
+        {"objeto": "Objeto", "fornecedor_nome": "Fornecedor", "data_assinatura": "Assinatura",
+         "valor_global": "Valor global"},
+        "-data_assinatura",
+    ),
+    "atlas_aditivos": Listing(
+        "Termos aditivos",
+        {"objeto": "Objeto", "numero_controle_pncp": "Contrato", "data_assinatura": "Assinatura",
+         "valor_acrescido": "Acréscimo"},
+        "-data_assinatura",
+    ),
     "atlas_despesas": Listing(
-        "Despesas e receitas",
+        "Despesas",
         {"elemento": "Elemento", "fornecedor_nome": "Credor", "evento": "Fase", "data": "Data", "valor": "Valor"},
         "-data",
     ),

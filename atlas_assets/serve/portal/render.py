@@ -58,7 +58,7 @@ def html(request: Request, template: str, edition: Edition | None, **context: An
         "pinned": bool(pinned),
         "release": edition and edition.release,
         "fictional": edition.release.fictional if edition else request.app.state.lake.settings.flag("demo"),
-        "place": lambda code: wording.place(edition and name_of(edition, code), code),
+        "place": lambda code: wording.place(name_of(edition, code) if edition else None, code),
     }
     return templates().get_template(template).render(common | context).encode(errors="replace")
 

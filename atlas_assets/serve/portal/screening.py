@@ -1,11 +1,14 @@
 """The supplier screening form."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 
+from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.brazil.dates import today
 from atlas_assets.errors import AtlasError
 from atlas_assets.publish.screening import Verdict
-from atlas_assets.serve.api.screening import Text, Upload, download, screened
+from atlas_assets.serve.api.screening import Text, Upload, download, screened, with_header
 from atlas_assets.serve.dependencies import EditionDep
 from atlas_assets.serve.guard import MAX_BODY_BYTES
 from atlas_assets.serve.portal.render import html, page
@@ -13,12 +16,18 @@ from atlas_assets.serve.problems import explain
 
 router = APIRouter(include_in_schema=False)
 _LINES_SHOWN = 300
-_FORM = {"limit": MAX_BODY_BYTES >> 20, "receipt": None, "error": None}
+_FORM: dict[str, Any] = {"limit": MAX_BODY_BYTES >> 20, "receipt": None, "error": None}
+
+
+def _typed(buyer: str, pasted: str, day: str) -> dict[str, Any]:
+    """The form as it was filled in. The list gets the header that a receipt's line numbers count."""
+    typed = {"buyer": buyer, "pasted": with_header(pasted), "day": day}
+    return _FORM | {name: mask_text(text) for name, text in typed.items()}
 
 
 @router.get("/triagem")
 def form(request: Request, edition: EditionDep, municipio: str = "", lista: str = "") -> Response:
-    return page(request, "screening.html", edition, **_FORM, buyer=municipio, pasted=lista, day=today())
+    return page(request, "screening.html", edition, **_typed(municipio, lista, str(today())))
 
 
 @router.post("/triagem")
@@ -31,7 +40,7 @@ def submit(
     data: Text = "",
     formato: Text = "",
 ) -> Response:
-    shown, status = {**_FORM, "buyer": municipio, "pasted": lista, "day": data}, 200
+    shown, status = _typed(municipio, lista, data), 200
     try:
         receipt = screened(edition, municipio, lista, data, arquivo)
     except AtlasError as error:

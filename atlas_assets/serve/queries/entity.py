@@ -14,6 +14,9 @@ EVENTS: Mapping[str, str] = {
         data_vigencia_fim, evidence_uid FROM atlas_contratos WHERE fornecedor_raiz IN (FROM raizes)""",
     "compra": """SELECT coalesce(data_assinatura, data_publicacao), objeto, valor_global, fornecedor_nome, ente_codigo,
         data_vigencia_fim, evidence_uid FROM atlas_contratos WHERE left(orgao_cnpj, 8) IN (FROM raizes)""",
+    # Apart from PNCP's, which may hold the same contracts.
+    "contrato_tce": """SELECT data_assinatura, objeto, valor_global, orgao_nome, ente_codigo, data_vigencia_fim,
+        evidence_uid FROM atlas_contratos_rs WHERE fornecedor_raiz IN (FROM raizes)""",
     "pagamento": """SELECT data, coalesce(elemento, 'Empenho ' || empenho), valor, orgao_nome, ente_codigo, NULL,
         evidence_uid FROM atlas_despesas WHERE fornecedor_raiz IN (FROM raizes) AND evento = 'pagamento'""",
     "sancao": """SELECT data_inicio, concat_ws(' · ', upper(cadastro), categoria,

@@ -58,7 +58,8 @@ def rule_series(edition: Edition, code: str) -> list[Row]:
         code,
         """SELECT codigo_ibge, valor, uid, regra, ano, periodo, estado, escopo,
             regra || json_merge_patch(escopo, '{"codigo_ibge": null, "instituicao": null}') AS ponto
-        FROM atlas_comparison_runs WHERE nivel = 'ente' AND regra IN $regras AND NOT contains(escopo, '"orgao_raiz"')""",
+        FROM atlas_comparison_runs WHERE nivel = 'ente' AND regra IN $regras
+            AND NOT contains(escopo, '"orgao_raiz"')""",
         {"regras": list(rules)},
     )
     found: dict[tuple[Any, ...], Row] = {}

@@ -46,7 +46,7 @@ def to_pdf(paper: Paper) -> bytes:
 
     uid = paper.uid
     summary = "  ·  ".join(f"{count} {name}" for count, name in zip(paper.counts, _COUNTED, strict=True))
-    story = [
+    story: list[Any] = [
         text(paper.title, 20, "Times-Bold", spaceAfter=6),
         *(text(line, 8.5, textColor=_GREY) for line in paper.preamble),
     ]
@@ -55,7 +55,7 @@ def to_pdf(paper: Paper) -> bytes:
         story += [CondPageBreak(110), text(section.title, 15, "Times-Bold", spaceBefore=18)]
         story.append(text(section.lead if section.items else "Nenhum item nesta release.", 8.5, textColor=_GREY))
         story += [part for item in section.items for part in entry(item)]
-    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), 50)
+    margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), 50)
     document = SimpleDocTemplate(
         out := io.BytesIO(), pagesize=A4, title=paper.title, author="Atlas", lang="pt-BR", invariant=1, **margins
     )

@@ -1,5 +1,6 @@
 """What a working paper says. Both formats print this one structure."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from atlas_assets.lake.publications import digest_of
@@ -9,6 +10,8 @@ from atlas_assets.serve import wording
 from atlas_assets.serve.index.edition import FICTIONAL, Edition
 from atlas_assets.serve.index.shelf import Row, decode
 from atlas_assets.serve.queries import comparison, ente, overview
+
+ITEMS_A_RULE = 100  # a large city has tens of thousands, and anyone may ask for its paper
 
 
 class Item(NamedTuple):
@@ -80,19 +83,43 @@ def _coverage(row: Row) -> Item:
     )
 
 
+def _left_out(slug: str, count: int) -> Item:
+    said = f"Mais {wording.figure(count)} resultado(s) desta regra, contados no resumo, não estão listados."
+    return Item(slug, "Lista abreviada", "neutro", said, (), ("Para listar todos: atlas report --all",))
+
+
 def _unapplied(rule: Rule, code: str, year: int | None) -> Item:
     said, term = ente.not_compared(rule, code, year), wording.STATES[State.INS]
     references = (f"Para coletar: {said['comando']}",) if said["comando"] else ()
     return Item(rule.title, term.label, term.tone, said["motivo"], (), references)
 
 
-def paper(edition: Edition, code: str, year: int | None = None) -> Paper:
+def paper(edition: Edition, code: str, year: int | None = None, most: int | None = ITEMS_A_RULE) -> Paper:
+    """Each section lists the first `most` results of each rule, and says how many it left out."""
     who, release = ente.identity(edition, code), edition.release
     code = who["codigo_ibge"]
     rows = overview.comparisons_where(edition, "codigo_ibge = ? AND ano = coalesce(?, ano)", [code, year])
 
+    itemised = {(row["regra"], row["ano"], row["estado"]) for row in rows if row["nivel"] == "achado"}
+
+    def repeats(row: Row) -> bool:
+        """A summary in the same state as its own findings would count them twice."""
+        flagged = row["nivel"] == "resumo" and row["estado"] in wording.FINDINGS
+        return flagged and (row["regra"], row["ano"], row["estado"]) in itemised
+
+    summaries = [_item(edition, row) for row in rows if repeats(row)]
+    rows = [row for row in rows if not repeats(row)]
+
     def items(*states: str) -> list[Item]:
-        return [_item(edition, row) for row in rows if row["estado"] in states]
+        listed, seen = [], Counter[str]()
+        for row in (row for row in rows if row["estado"] in states):
+            seen[row["regra"]] += 1
+            if not most or seen[row["regra"]] <= most:
+                listed.append(_item(edition, row))
+        return listed + [_left_out(slug, count - most) for slug, count in seen.items() if most and count > most]
+
+    def count(*states: str) -> int:
+        return sum(row["estado"] in states for row in rows)
 
     compared = {row["regra"] for row in rows}
     unapplied = [_unapplied(rule, code, year) for rule in all_rules().values() if rule.slug not in compared]
@@ -111,6 +138,7 @@ def paper(edition: Edition, code: str, year: int | None = None) -> Paper:
             list(map(_coverage, ente.coverage(edition, code))),
         ),
         Section("Achados", "Resultados fora da referência, em faixa de aviso ou que pedem revisão humana.", findings),
+        Section("Resumos dos achados", "Cada um soma, para uma regra e um ano, resultados já listados.", summaries),
         Section("O que não pôde ser decidido", "Faltam dados. Nada aqui deve ser lido como conferido.", undecided),
         Section("O que foi conferido", "Resultados dentro da referência.", cleared),
         Section("O que não se aplica", "Casos que a regra não alcança.", items(State.NA)),
@@ -123,6 +151,6 @@ def paper(edition: Edition, code: str, year: int | None = None) -> Paper:
         release.fictional,
         title,
         preamble,
-        (len(findings), len(cleared), len(undecided)),
+        (count(*wording.FINDINGS), count(State.OK), count(State.INS) + len(unapplied)),
         sections,
     )

@@ -20,8 +20,3 @@ for (const panel of document.querySelectorAll("[data-hash]")) {
     status.textContent = `${same ? "Confere" : "Não confere"}. O seu navegador calculou ${computed}`;
   });
 }
-
-// On a phone the network is wider than the screen, and starts at its middle.
-for (const network of document.querySelectorAll(".rede")) {
-  network.scrollLeft = (network.scrollWidth - network.clientWidth) / 2;
-}
