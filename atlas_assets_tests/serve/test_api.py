@@ -136,7 +136,7 @@ def test_filters_hold_in_json_and_csv(demo, demo_home):
         (f"/api/public/busca?q={PERSON_CPF}", 400, "pessoas físicas"),
         ("/api/public/tabelas/contratos?fornecedor_documento=***.000.123-**", 400, "pessoas físicas"),
         ("/api/public/tabelas/sancoes?nome=Fulano", 400, "pessoas físicas"),
-        ("/api/public/tabelas/sim_obitos?ordem=DTNASC", 400, "pessoas físicas"),
+        ("/api/public/tabelas/sim_obitos?DTNASC=01011950", 400, "DTNASC"),
         ("/api/public/tabelas/contratos?limite=1001", 422, "1000"),
         ("/api/public/tabelas/contratos?ano=x&formato=csv", 400, "INTEGER"),
         ("/api/public/tabelas/contratos?anno=2025", 400, "anno"),
@@ -170,7 +170,12 @@ def test_screening_takes_a_paste_or_an_upload(demo):
     barred, clear = COMPANIES[0].cnpj, COMPANIES[13].cnpj
     form = {"municipio": "vila ficticia do sul", "data": "28/05/2025"}
     sheet = {"arquivo": ("lista.csv", f"CNPJ\n{barred}\n{clear}\n")}
-    for pasted, files in ((f"{barred}\n{clear} 27/05/2025", None), (f"cnpj\n{barred}\n{clear}", None), ("", sheet)):
+    for pasted, files in (
+        (f"{barred}\n{clear} 27/05/2025", None),
+        (f"cnpj\n{barred}\n{clear}", None),
+        (f"{barred}, {clear}", None),
+        ("", sheet),
+    ):
         lines = demo.post("/api/public/triagem", data={**form, "lista": pasted}, files=files).json()["linhas"]
         assert [line["resultado"] for line in lines] == ["IMPEDIDO", "SEM_IMPEDIMENTO"]
     assert demo.post("/api/public/triagem", data={**form, "lista": barred}, files=sheet).status_code == 400

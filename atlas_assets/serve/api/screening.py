@@ -17,15 +17,20 @@ from atlas_assets.serve.queries.search import municipality
 from atlas_assets.serve.replies import attachment
 
 router = APIRouter(tags=["triagem"])
+_DOCUMENT = re.compile(r"[\w./-]{9,16}\d\d")
 Text = Annotated[str, Form()]
 Upload = Annotated[UploadFile | None, File(description="CSV ou XLSX")]
 
 
 def with_header(pasted: str) -> str:
-    """People paste bare lines: a CNPJ, and perhaps a date after it."""
-    if not re.match(r"\s*[\w./-]{9,16}\d\d(?![^\s;,])", pasted):
+    """People paste bare lines: several CNPJs, or one with perhaps a date after it."""
+    lines = [re.split(r"[\s;,]+", line.strip(" \t;,\ufeff")) for line in pasted.strip().splitlines()]
+    if not lines or not _DOCUMENT.fullmatch(lines[0][0]):
         return pasted
-    rows = ([*re.split(r"[\s;,]+", line.strip(), maxsplit=1), ""][:2] for line in pasted.strip().splitlines())
+    rows = []
+    for cells in lines:
+        several = all(map(_DOCUMENT.fullmatch, cells))
+        rows += [(cell, "") for cell in cells] if several else [(cells[0], " ".join(cells[1:]))]
     csv.writer(out := io.StringIO()).writerows([("cnpj", "data"), *rows])
     return out.getvalue()
 

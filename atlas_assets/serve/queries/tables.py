@@ -58,7 +58,7 @@ class Selection:
         column = next((c for c in self.table.columns if c.name == name and not c.type.endswith("]")), None)
         if column is None:
             raise UsageError(f"{self.table.name} não tem coluna {name[:40]!r} pela qual filtrar ou ordenar.")
-        if column.sensitive or not self.table.name.startswith("atlas_"):  # the others are microdata about people
+        if column.sensitive:
             raise UsageError(NO_PEOPLE)
         return column
 
