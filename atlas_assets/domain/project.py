@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.lake import parquet, publications
@@ -56,20 +59,29 @@ def project(lake: Lake, projection: Projection) -> Drafts:
     parents = {p.partition: p.id for p in made}
     version = version_of(projection)
     done: dict[str, File | str] = {file.origin: file for p in made for file in p.of("rows")}
-    todo = {origin: f for p in stale for f in p.of("rows") if (origin := f"{f.sha256}:{version}") not in done}
+    todo = [file for p in stale for file in p.of("rows") if f"{file.sha256}:{version}" not in done]
     with lake.connect() as con:
-
-        def one(origin: str) -> File | str:
-            """A value that does not fit fails its partition's schema check, and the others go on."""
-            with con.cursor() as cursor:
-                try:
-                    rows = cursor.sql(query(lake, cursor, projection, [todo[origin]])).to_arrow_table()
-                except BAD_VALUES as error:
-                    return mask_text(str(error).splitlines()[0])
-            return parquet.write(lake, rows, origin=origin)
-
-        done |= zip(todo, in_threads(one, list(todo), projection.name), strict=True)
+        for made_of in in_threads(partial(_project, lake, con, projection), parquet.batches(todo), projection.name):
+            done |= made_of
     return Drafts([_draft(projection, evidence, done, parents.get(evidence.partition, 0)) for evidence in stale])
+
+
+def _project(lake: Lake, con: Connection, projection: Projection, files: list[File]) -> dict[str, File | str]:
+    """Each file's rows, by origin. A value that does not fit gives its message, which fails that partition alone."""
+    origins = {f"{file.sha256}:{version_of(projection)}": file for file in files}
+    try:
+        with con.cursor() as cursor:
+            rows = cursor.sql(query(lake, cursor, projection, files)).to_arrow_table()
+    except BAD_VALUES as error:
+        if len(files) > 1:
+            return {k: v for file in files for k, v in _project(lake, con, projection, [file]).items()}
+        return dict.fromkeys(origins, mask_text(str(error).splitlines()[0]))
+
+    def of(file: File) -> pa.Table:
+        uids = parquet.read(lake, [file], ["evidence_uid"])["evidence_uid"]
+        return parquet.where(rows, pc.is_in(rows["evidence_uid"], uids))
+
+    return {key: parquet.write(lake, of(f) if len(files) > 1 else rows, origin=key) for key, f in origins.items()}
 
 
 def _draft(projection: Projection, evidence: Publication, done: Mapping[str, File | str], parent: int) -> Publication:

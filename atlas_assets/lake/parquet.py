@@ -12,6 +12,7 @@ from atlas_assets.lake.store import sha256
 
 MAX_SMALL_FILES = 12
 FULL_FILE_ROWS = 40_000
+_BATCH_ROWS = 30_000
 _ROW_GROUP_BYTES = 8 << 20
 
 
@@ -46,6 +47,16 @@ def write(lake: Lake, rows: pa.Table, role: Role = "rows", origin: str = "", sna
 def read(lake: Lake, files: Iterable[File], columns: Sequence[str] | None = None) -> pa.Table:
     tables = [pq.ParquetFile(path).read(columns) for path in lake.paths(files)]
     return pa.concat_tables(tables, promote_options="permissive")
+
+
+def batches(files: Iterable[File]) -> list[list[File]]:
+    """Small files in groups, since a query or a check costs about as much for one as for many."""
+    groups: list[list[File]] = []
+    for file in files:
+        if not groups or sum(other.rows for other in groups[-1]) + file.rows > _BATCH_ROWS:
+            groups.append([])
+        groups[-1].append(file)
+    return groups
 
 
 def split(rows: pa.Table, column: str) -> dict[str, pa.Table]:

@@ -1,6 +1,6 @@
 """Every check that a publication must pass, run on its stored files before it is committed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -18,7 +18,6 @@ from atlas_assets.metadata.rules import APPROVED_BY, METADATA_RULES, TableFacts,
 from atlas_assets.publish.row_checks import HASHED, ROW_CHECKS, schema_of
 from atlas_assets.threads import in_threads
 
-_BATCH_ROWS = 50_000
 SHRINK_SHARE, SHRINK_RECORDS = 0.2, 100  # both must be passed for a loss to count as sudden
 
 
@@ -54,17 +53,6 @@ def _cited(table: Table) -> str | None:
     )
 
 
-def _batches(files: Sequence[File]) -> Iterator[list[File]]:
-    batch: list[File] = []
-    for file in files:
-        if batch and sum(f.rows for f in batch) + file.rows > _BATCH_ROWS:
-            yield batch
-            batch = []
-        batch.append(file)
-    if batch:
-        yield batch
-
-
 def _row_problems(lake: Lake, table: Table, files: list[File]) -> dict[tuple[str, str], str]:
     """By file and check. Small files are checked together, and apart only to place a failure."""
     try:
@@ -88,8 +76,8 @@ def _dangling(
     return {(digest, "references_resolve"): f"{uid} is not in the admitted evidence" for digest, uid in rows}
 
 
-def _repeated_key(lake: Lake, con: Connection, table: Table, draft: Publication) -> str | None:
-    if not (rows := rows_sql(lake.scan, [draft])):
+def _repeated_key(lake: Lake, con: Connection, table: Table, drafts: Sequence[Publication]) -> str | None:
+    if not (rows := rows_sql(lake.scan, drafts)):
         return None
     key, shown = ", ".join(table.key), "true" if table.shows == "history" else "atual"
     found = con.execute(f"SELECT {key} FROM ({rows}) WHERE {shown} GROUP BY ALL HAVING count(*) > 1 LIMIT 1").fetchall()
@@ -120,18 +108,21 @@ def checked(
     with lake.connect() as con:
         if files:
             schema_of(table)  # imports pandera once, before the threads would race to
-            for found in in_threads(partial(_row_problems, lake, table), list(_batches(files)), "checking"):
+            for found in in_threads(partial(_row_problems, lake, table), parquet.batches(files), "checking"):
                 by_file |= found
             if "references_resolve" in checks:
                 sources = {slug for draft in drafts for slug in draft.sources}
                 evidence = [p for p in admitted if p.table == EVIDENCES.name and sources.intersection(p.sources)]
                 by_file |= _dangling(lake, con, table, files, evidence)
+        changed = [d for d in drafts if (p := good.get((d.dataset, d.partition))) is None or p.content != d.content]
+        # One query clears them all; only a repeat somewhere is worth a query for each.
+        repeating = changed if "unique_key" in checks and _repeated_key(lake, con, table, changed) else []
         for draft in drafts:
             before, mine = good.get((draft.dataset, draft.partition)), {file.sha256 for file in draft.files}
             problems: dict[str, str | None] = {name: text for (digest, name), text in by_file.items() if digest in mine}
             problems["schema"] = draft.detail.get("erro") or problems.get("schema")
-            if "unique_key" in checks and (not before or before.content != draft.content):
-                problems["unique_key"] = _repeated_key(lake, con, table, draft)
+            if draft in repeating:
+                problems["unique_key"] = _repeated_key(lake, con, table, [draft])
             if table is EVIDENCES:
                 problems["no_sudden_shrink"] = _shrink(draft, before)
                 problems["publisher_total"] = "; ".join(draft.detail["abaixo_do_total"])

@@ -21,7 +21,7 @@ def schema_of(table: Table) -> Any:
     import pandas as pd
     import pandera.pandas as pandera
 
-    with duckdb.connect() as con:
+    with duckdb.cursor() as con:
         types = con.sql(table.empty()).to_arrow_table().schema
     columns = {}
     for column in table.columns:

@@ -4,13 +4,17 @@ import time
 
 import pytest
 import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
+from atlas_assets.discovery import declared
 from atlas_assets.errors import AtlasError, UsageError
 from atlas_assets.lake import publications, releases
 from atlas_assets.lake.catalog import FORMAT_VERSION
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.leases import lease
 from atlas_assets.lake.publications import Publication
+from atlas_assets.lake.schema import METADATA
 from atlas_assets.lake.schema.publishing import leases
 from atlas_assets.settings import Settings
 from atlas_assets_tests.builders import EVIDENCE, a_contract
@@ -22,6 +26,13 @@ def test_the_format_version_is_stamped_and_a_newer_one_is_refused(home):
 
     with pytest.raises(AtlasError, match="needs a newer Atlas"):
         Lake.open(home.path)
+
+
+def test_the_migrations_give_the_declared_schema(home):
+    declared(sa.Table, "atlas_assets.lake.schema")
+    with home.lake.catalog.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "atlas_format"})
+        assert compare_metadata(context, METADATA) == []
 
 
 def test_two_writers_cannot_both_follow_one_publication_or_release(home):
