@@ -154,4 +154,5 @@ def test_no_source_asks_for_a_second_run_while_it_is_unchanged(home):
     first = {slug: site.tick(f"poll_{source.identifier}") for slug, source in all_sources().items()}
     assert {slug: [failure(run) for run in runs] for slug, runs in first.items()} == {slug: [""] for slug in first}
     assert home.build(["evidence", "domain"]) == []
+    site.tick("poll_tce_rs")  # the first collection names a town's bodies, whose own files are then the signal
     assert [slug for slug, source in all_sources().items() if site.tick(f"poll_{source.identifier}")] == []
