@@ -158,3 +158,30 @@ def test_a_suppressed_record_is_gone_from_every_release_at_once(home):
         for pin in ("", "?release=1"):
             assert [client.get(f"{API}/evidencia/{uid}{pin}").status_code for uid in (gone, kept)] == [410, 200]
         assert "ordem judicial" in client.get(f"/evidencia/{gone}").text
+
+
+def test_a_comparison_left_behind_by_its_inputs_says_so_and_keeps_its_members(home):
+    def contracts(count):
+        return [contract(TOWN, number, SUPPLIER, Decimal(10), date(2025, 3, 1)) for number in range(1, count + 1)]
+
+    assert not home.load("pncp", contracts(30))
+    [stored] = home.comparisons("concentracao-fornecedores")
+    assert not home.load("pncp", contracts(31), only=("evidence", "domain"))
+    with client_of(home) as client:
+        for release, outdated in ((1, False), (2, True)):
+            reply = client.get(f"{API}/comparacao/{stored['uid']}?release={release}").json()
+            [cited] = reply["conjuntos"]
+            rest = client.get(cited["url"], params={"cursor": cited["proximo"], "release": release}).json()
+            assert (reply["desatualizada"], cited["release"]) == (outdated, 1)
+            assert (len(cited["membros"]), len(rest["membros"]), rest["proximo"]) == (25, 5, None)
+        assert all(row["desatualizada"] for row in client.get(f"{API}/{TOWN.code}").json()["comparacoes"])
+
+
+def test_one_real_report_is_enough_for_a_town_that_no_source_names(home, real):
+    assert not home.load("siconfi", real / "siconfi" / "rgf_3515707_2026_q2_anexo01.json")
+    [stored] = home.comparisons("lrf-despesa-pessoal")
+    with client_of(home) as client:
+        personnel = client.get(f"{API}/3515707").json()["regras"][0]
+        assert (personnel["uid"], personnel["valor"]) == (stored["uid"], float(stored["valor"]))
+        assert soup(client.get("/municipio/3515707")).h1.text == "Município 3515707"
+        assert soup(client.get("/busca?q=3515707")).select_one(".resultados a")["href"] == "/municipio/3515707"
