@@ -92,6 +92,8 @@ def _finding(facts: Facts, contracts: Classified, row: dict[str, Any]) -> Compar
         for what, share, limit in over
     ]
     said.append("O texto da lei trata só de alterações unilaterais, e a classificação dos termos é a do órgão.")
+    if added > 100:
+        said.append("Confira se algum termo informa o novo valor total no lugar do acréscimo.")
     if row["nll"] is None:
         said.append("A contratação de origem não foi coletada: o contrato pode ser regido por outra lei.")
     addition = _REFURBISHING if row["reforma"] else _ADDITION

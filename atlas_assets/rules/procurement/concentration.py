@@ -16,7 +16,10 @@ _NOT_CHOSEN = (
     r"|^consorcio (publico|intermunicipal|interfederativo)|empresa brasileira de correios|^imprensa (nacional|oficial)"
     r"|servico federal de processamento de dados|^caixa economica federal|^banco do brasil"
     r"|^(companhia|cia\.?) .*(saneamento|aguas? e esgotos?|eletricidade|energetica|forca e luz)"
-    r"|servico autonomo .*de agua|distribuidora de energia|^(celesc|cemig|copel) distribuicao"
+    r"|^(servico|superintendencia|departamento) (autonomo |municipal )*de aguas?\b|distribuidora de energia"
+    r"|^(celesc|cemig|copel|neoenergia|edp .*) distribuicao|^light servicos de eletricidade|^amazonas energia"
+    r"|^(copasa|sabesp|serpro)\b|\bdataprev\b|^empresa brasil de comunicacao"
+    r"|^(fundacao )?(universidade|instituto) (federal|estadual|do estado)\b"
 )
 _PARAMETERS = (
     policy("participacao_maxima", 50, "participação do maior fornecedor, em %"),

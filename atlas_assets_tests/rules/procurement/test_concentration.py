@@ -14,7 +14,23 @@ BIG = {"supplier": COMPANIES[10], "value": 5000}
 QUARTERS = [{"supplier": COMPANIES[n % 4], "value": 100} for n in range(12)]
 FEDERAL = {"cnpj": fictional_cnpj("DEMOF001"), "razaoSocial": "MINISTERIO FICTICIO", "esferaId": "F"}
 UTILITY = Company(fictional_cnpj("DEMOX002"), "Companhia Fictícia de Saneamento")
+NOT_CHOSEN = (
+    "LIGHT SERVIÇOS DE ELETRICIDADE S.A.",
+    "NEOENERGIA DISTRIBUICAO BRASILIA S.A.",
+    "SUPERINTENDENCIA DE AGUA E ESGOTOS DE ITUIUTABA",
+    "SERVIÇO AUTÔNOMO MUNICIPAL DE ÁGUA E ESGOTO",
+    "EMPRESA DE TECNOLOGIA E INFORMACOES DA PREVIDENCIA S.A. - DATAPREV",
+    "FUNDACAO UNIVERSIDADE FEDERAL DO MARANHAO",
+)
+CHOSEN = ("SHOP LIGHT ILUMINACAO LTDA", "AQUALIT TECNOLOGIA EM SANEAMENTO LTDA")
 CASES = {
+    **{
+        name: (
+            [*SPREAD, BIG | {"supplier": Company(fictional_cnpj(f"DEMOY00{n}"), name)}],
+            *((REV, 83.33) if name in CHOSEN else (OK, 10)),
+        )
+        for n, name in enumerate(NOT_CHOSEN + CHOSEN)
+    },
     "spread": (SPREAD, OK, 10),
     "one supplier has most": ([*SPREAD, BIG], REV, 83.33),
     "an HHI of exactly 2,500": (QUARTERS, OK, 25),

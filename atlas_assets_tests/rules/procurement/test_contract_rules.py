@@ -148,6 +148,8 @@ def test_the_real_amendments_tell_additions_from_adjustments_and_renewals(home, 
     assert not home.load("pncp", *(real / "pncp/orgaos").glob("*_STF.json.gz"), only=RULES)
     flagged = {row["manifesto"]["escopo"]["contrato"][17:] for row in home.comparisons(AMENDED, "nivel = 'achado'")}
     assert {"000103/2023", "000021/2024", "000063/2023"} <= flagged  # 36% and 1,224% added, and 40% taken away
+    [twelvefold] = home.comparisons(AMENDED, "nivel = 'achado' AND valor > 1200")
+    assert "novo valor total" in twelvefold["motivo"]
     assert flagged.isdisjoint({"000106/2023", "000112/2023"})  # exactly 25%
     assert flagged.isdisjoint({"000076/2024", "000002/2024", "000030/2025"})  # over 25%, by adjustments and renewals
     assert all(
