@@ -79,7 +79,7 @@ def measure(report, home, folder):
     searches = [f"/api/public/busca?q={quote(text)}" for text in typed]
     for start in ("building the index", "with the index on disk"):
         with _server(home) as (_, port):
-            report(f"First reply of `atlas serve`, {start}", _milliseconds(port, routes["evidence"][:1])[0] / 1000, "s")
+            report(f"First reply once listening, {start}", _milliseconds(port, routes["evidence"][:1])[0] / 1000, "s")
     report("Index on disk", sum(path.stat().st_size for path in (home.path / "index").iterdir()) / 1e6, "MB")
     with _server(home) as (server, port):
         _milliseconds(port, ["/"])

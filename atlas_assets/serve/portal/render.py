@@ -21,6 +21,7 @@ from atlas_assets.serve.replies import reply
 STATIC = Path(__file__).with_name("static")
 _SPELLINGS = ("brief", "cell", "day", "document", "figure", "moment", "period", "source", "subject", "word")
 _TITLES = {404: "Não encontrado", 405: "Método não aceito", 410: "Conteúdo suprimido", 413: "Arquivo grande demais"}
+_DETAILS = {"Not Found": "Não há página neste endereço.", "Method Not Allowed": "Esta página só pode ser lida."}
 
 
 def _entity_path(entity_id: str) -> str:
@@ -74,5 +75,5 @@ def error_page(request: Request, error: Exception, status: int, detail: str) -> 
         if isinstance(error, Suppressed):
             detail = f"Suprimido em {wording.day(error.marker.at)}. Motivo: {error.marker.reason}"
         title = _TITLES.get(status, "Não foi possível atender")
-        body = html(request, "error.html", None, title=title, detail="" if detail == "Not Found" else detail)
+        body = html(request, "error.html", None, title=title, detail=_DETAILS.get(detail, detail))
     return Response(body, status, getattr(error, "headers", None), "text/html")
