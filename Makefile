@@ -12,7 +12,7 @@ $(UV):
 	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv
 
 .venv/.installed: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --inexact --python .uv/bin/python
+	$(UV) sync --frozen --inexact --compile-bytecode --python .uv/bin/python
 	touch $@
 
 demo: install

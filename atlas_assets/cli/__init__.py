@@ -1,5 +1,7 @@
 """The `atlas` command. Each module here adds commands, and imports what they need only when they run."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -39,6 +41,9 @@ def command_line() -> click.Group:
 
 def main() -> None:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+    # Loading Dagster and pandas makes a million objects and no garbage, which the default threshold keeps scanning.
+    gc.set_threshold(50_000, 20)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -59,27 +60,38 @@ def read_sheet(
 ) -> Sheet:
     """Finds the header by the `required` columns, ignoring case, accents, spaces and punctuation.
 
-    With `encoding` the document is streamed, which suits a publisher's file of gigabytes.
+    Later sheets of a workbook that have the same columns go on with the table. With `encoding` the
+    document is streamed, which suits a publisher's file of gigabytes.
     """
     if document.is_html:
         raise BadFile("it is an HTML page, not data")
     known = {_key(alias): name for alias, name in (aliases or {}).items()}
     known |= {_key(name): name for name in (*required, *optional)}
+    readings = _workbook(document) if document.is_workbook else _delimited(document, encoding)
+    sheets = _sheets(readings, required, known)
+    first = next(sheets)
+    if document.is_workbook:
+        more = (row for sheet in sheets if set(sheet.columns) == set(first.columns) for row in sheet.rows)
+        first.rows = itertools.chain(first.rows, more)
+    return first
+
+
+def _sheets(readings: Iterable[_Lines], required: Collection[str], known: Mapping[str, str]) -> Iterator[Sheet]:
+    """The readings that have the header. There is at least one, or this raises `NoHeader`."""
     nearest: tuple[int, int, list[str]] = (-1, 0, [])
-    for lines in _workbook(document) if document.is_workbook else _delimited(document, encoding):
+    for lines in readings:
         titles: list[str] = []
-        try:
+        with suppress(BadFile):  # split at the wrong separator, a file can look truncated
             for _, cells in itertools.islice(lines, MAX_TITLE_ROWS):
                 header = [known.get(_key(cell[:200]), cell.strip()) for cell in cells]
-                found = sum(name in header for name in required)
+                nearest = max(nearest, (found := sum(name in header for name in required), len(header), header))
                 if found == len(required):
                     columns = _numbered(header)
-                    return Sheet(titles, columns, _rows(lines, columns, cells))
-                nearest = max(nearest, (found, len(header), header))
+                    yield Sheet(titles, columns, _rows(lines, columns, cells))
+                    break
                 titles += filter(None, [" ".join(cells).strip()])
-        except BadFile:
-            continue
-    raise NoHeader([name for name in required if name not in nearest[2]], nearest[2])
+    if nearest[0] < len(required):
+        raise NoHeader([name for name in required if name not in nearest[2]], nearest[2])
 
 
 def _numbered(header: list[str]) -> list[str]:

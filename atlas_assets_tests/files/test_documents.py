@@ -36,7 +36,10 @@ def workbook():
     book, saved = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["Capa"])
     sheet = book.create_sheet()
-    for row in (["Lista"], [], ["Código", "Nome"], *([int(r["código"]), r["nome"]] for r in ROWS)):
+    for row in (["Lista"], [], ["Código", "Nome"], [1, ROWS[0]["nome"]]):
+        sheet.append(row)
+    sheet = book.create_sheet()
+    for row in (["nome", "código"], [ROWS[1]["nome"], 2]):
         sheet.append(row)
     book.save(saved)
     return saved.getvalue()
