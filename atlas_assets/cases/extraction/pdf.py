@@ -1,7 +1,9 @@
 """Reads a PDF with PDFium, and its scanned pages with Tesseract. Its metadata names the exporter, and is not read."""
 
+import math
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -69,6 +71,41 @@ def has_large_image(page: Any) -> bool:
     return any(width * height >= _SCAN_PIXELS for width, height in sizes)
 
 
+def _layer(page: Any) -> str:
+    with closing(page.get_textpage()) as layer:
+        return str(layer.get_text_range())
+
+
+def _text(page: Any) -> str:
+    """PDFium scrambles sideways lines and words, as the stamp's are on a landscape or turned page.
+
+    There, each direction of text is read on its own, with the page turned so that it is upright.
+    """
+    import pypdfium2 as pdfium
+
+    rotation, (width, height) = page.get_rotation(), page.get_size()
+    if not rotation and width <= height:
+        return _layer(page)
+    by_turn: dict[int, list[Any]] = defaultdict(list, {rotation: []})
+    for item in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT, pdfium.raw.FPDF_PAGEOBJ_FORM], max_depth=1):
+        matrix = item.get_matrix()
+        turn = round(math.degrees(math.atan2(matrix.b, matrix.a)) / 90) % 4 * 90
+        by_turn[turn if item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT else rotation].append(item)
+
+    def show(turn: int, *shown: int) -> None:
+        page.set_rotation(turn)
+        for direction, items in by_turn.items():
+            for item in items:
+                pdfium.raw.FPDFPageObj_SetIsActive(item, direction in shown)
+
+    texts = []
+    for turn in by_turn:
+        show(turn, turn)
+        texts.append(_layer(page))
+    show(rotation, *by_turn)
+    return "\n".join(texts)
+
+
 def _is_scanned(page: Any, body: str) -> bool:
     """Decided on the text that is left without the stamp, which alone has about 425 characters."""
     import pypdfium2 as pdfium
@@ -109,8 +146,8 @@ def read_pages(data: bytes, seconds: float) -> list[Page]:
         for number in range(1, len(pdf) + 1):
             if time.monotonic() > deadline:
                 raise TimedOut(f"time ran out at page {number} of {len(pdf)}")
-            with page_of(pdf, number) as page, closing(page.get_textpage()) as layer:
-                text = tidy(layer.get_text_range())
+            with page_of(pdf, number) as page:
+                text = tidy(_text(page))
                 found, body = stamps.read(text)
                 stamped = stamped or bool(found)
                 pages.append(Page(number, text, bookmarks.get(number), needs_ocr=_is_scanned(page, body)))

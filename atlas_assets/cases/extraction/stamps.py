@@ -116,7 +116,7 @@ def read(text: str) -> tuple[list[Stamp], str]:
     """The stamps of a tidy page, in the order drawn, and the text that is left without them."""
     system = "seeu" if "seeu.pje.jus.br" in text else "projudi"
     if "Documento" in text or "Identificador" in text:
-        text = _MARGIN.sub("", text)
+        text = "\n".join(filter(None, (part.strip() for part in _MARGIN.split(text))))
     stamps, spans = [], []
     if headers := list(_HEADER.finditer(text)):
         lines = list(_MOVEMENT.finditer(text, max(0, headers[0].start() - 3 * _NEAR), headers[-1].end() + 3 * _NEAR))
