@@ -1,7 +1,7 @@
 """DATASUS's datasets: where each one's files are, and what a file's name says."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -23,6 +23,15 @@ _SHAPES = {
     "YY": r"(?P<year>\d\d)",
 }
 _FIRST_YEAR = 1979
+# Fields that give a system's files away. Not every layout has one.
+_TELLING_FIELDS = {
+    "sim": {"CAUSABAS", "DTOBITO", "DATAOBITO"},
+    "sinasc": {"APGAR1", "APGAR5"},
+    "sih": {"N_AIH", "SP_NAIH"},
+    "sinan": {"ID_AGRAVO", "DT_NOTIFIC"},
+    "cnes": {"CODUFMUN"},
+    "sia": {"PA_CODUNI", "AP_AUTORIZ"},
+}
 
 
 @dataclass(frozen=True)
@@ -141,3 +150,11 @@ def identify(file: str) -> Name:
     if name.year and name.uf == NATIONAL and not name.dataset.national:
         raise BadFile("it repeats the states' files and would double every count: import those instead")
     return name
+
+
+def check_fields(name: Name, fields: Iterable[str]) -> None:
+    """Refuses a file that was given another system's name, which would count deaths as births."""
+    own = {field.upper() for field in fields}
+    systems = [system for system, telling in _TELLING_FIELDS.items() if telling & own]
+    if systems and name.dataset.system not in systems:
+        raise BadFile(f"its name says {name.dataset.name}, and its fields are {systems[0].upper()}'s: restore its name")

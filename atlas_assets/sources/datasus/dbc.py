@@ -95,7 +95,10 @@ def batches(data: bytes, rows: int, scratch: Path | None = None) -> Iterator[byt
     """
     header = header_of(data)
     if not (found := decoder()):
-        raise AtlasError("reading DBC files needs Python 3.11 or 3.12: no decoder has a wheel for this one")
+        raise AtlasError(
+            "no DBC decoder is installed, and none has a wheel for Python 3.13 or later: "
+            "install Atlas under 3.11 or 3.12 (remove .uv and .venv, then run `make PYTHON=python3.11`)"
+        )
     size, left = rows * header.row_length, header.rows * header.row_length
     crc, waiting = zlib.crc32(data[: header.length]), bytearray()
     try:

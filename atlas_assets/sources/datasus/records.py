@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from atlas_assets.brazil import ibge
 from atlas_assets.files.document import Document
 from atlas_assets.sources.datasus import dbc
-from atlas_assets.sources.datasus.datasets import DATASETS, NATIONAL, Name, identify
+from atlas_assets.sources.datasus.datasets import DATASETS, NATIONAL, Name, check_fields, identify
 from atlas_assets.sources.model import Kind, Record
 from atlas_assets.sources.parsing import names
 
@@ -27,6 +27,7 @@ def parse(document: Document) -> Iterator[Record]:
     data = document.read()
     header = dbc.header_of(data)  # of the two reasons to refuse a stranger's file, its content is the clearer
     name = identify(document.name)
+    check_fields(name, (field.name for field in header.fields))
     deque(dbc.batches(data, _CHECKED_ROWS), 0)
     payload = {
         "nome": f"{name.stem}.dbc",
