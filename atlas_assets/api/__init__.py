@@ -111,7 +111,7 @@ class Atlas:
     def export(self, target: Path | str | None = None, format: str | None = None, tables: Collection[str] = ()) -> Path:
         """Writes the release to a new folder (`parquet`, `csv`) or file (`duckdb`), and returns its path."""
         reader = self._reader
-        style = format or ("duckdb" if str(target).lower().endswith(".duckdb") else "parquet")
+        style = export.format_of(Path(target or ""), format)
         path = Path(target or f"atlas-release-{reader.release.number}{'.duckdb' * (style == 'duckdb')}")
         export.export(reader, path, style, [tables] if isinstance(tables, str) else tables)
         return path

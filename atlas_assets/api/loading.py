@@ -2,7 +2,7 @@
 
 import itertools
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
@@ -11,16 +11,19 @@ import sqlalchemy as sa
 from atlas_assets.brazil.ibge import STATE_CODES
 from atlas_assets.collect.collection import Client
 from atlas_assets.collect.http import FetchFailed
+from atlas_assets.collect.request import Request
 from atlas_assets.errors import UsageError
-from atlas_assets.lake import publications, releases
+from atlas_assets.lake import dates, publications, releases
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Publication
 from atlas_assets.lake.schema.collection import snapshots
 from atlas_assets.lake.store import sha256
 from atlas_assets.publish import run_ids
-from atlas_assets.sources import source_named
+from atlas_assets.sources import all_sources, source_named
+from atlas_assets.sources.model import Source
 from atlas_assets.sources.running import client_for
 from atlas_assets.sources.scopes import Held, Offer, Outdated, Shelf, changes, parts_of, scope_of, shelf_of, shelves
+from atlas_assets.sources.watch import watch_of
 
 Policy = Literal["replace", "skip_same"]
 Reason = Literal[
@@ -95,14 +98,38 @@ def available(lake: Lake, dataset: str, selection: Selection) -> list[Offer]:
     return [offer for offer in offers if offer.scope in wanted]
 
 
+def _signalled(lake: Lake, source: Source, watch: Request) -> Iterator[Outdated]:
+    """What the source's sensor would collect now. Unlike the sensor's poll, this one is not recorded."""
+    collected = dates.tokens(lake.catalog, source.slug)
+    with client_for(lake, source) as client:
+        for key, token, request in source.poll(client, watch):
+            if key not in collected:
+                yield Outdated(source.slug, key, "new", None)
+            elif collected[key].token != publications.digest_of([token, request.municipios, request.ufs, watch.start]):
+                yield Outdated(source.slug, key, "changed", None)
+
+
 def outdated(lake: Lake, datasets: Sequence[str] = ()) -> list[Outdated]:
-    """A source's name stands for all of its datasets."""
+    """A source's name stands for all of its datasets, or for its change signal when it has none."""
+    shelved = {shelf.source for shelf in shelves().values()}
+    signalled = [slug for slug in all_sources() if slug not in shelved]
+    watch = watch_of(lake.settings)
+    comparable = [slug for slug in signalled if slug in watch.sources and dates.tokens(lake.catalog, slug)]
+    wanted: set[str] = set()
+    for name in datasets or [*shelved, *comparable]:
+        if name in shelved:
+            wanted |= {dataset for dataset, shelf in shelves().items() if shelf.source == name}
+        elif name in signalled and name not in comparable:
+            raise UsageError(f"{name} has no change signal to compare with: `atlas up` keeps one for ATLAS_WATCH")
+        elif name in comparable or shelf_of(name):
+            wanted.add(name)
     found: list[Outdated] = []
-    datasets = [each for name in datasets for each in [d for d, s in shelves().items() if s.source == name] or [name]]
-    for shelf in dict.fromkeys(map(shelf_of, datasets) if datasets else shelves().values()):
+    for shelf in dict.fromkeys(shelves().values()):
         for dataset, held in sorted(shelf.held(lake).items()):
-            if not datasets or dataset in datasets:
+            if dataset in wanted:
                 found += changes(dataset, held, available(lake, dataset, Selection()))
+    for slug in filter(wanted.__contains__, comparable):
+        found += _signalled(lake, source_named(slug), watch.request)
     return found
 
 

@@ -92,7 +92,7 @@ def load(
 
 
 @click.command()
-@click.argument("datasets", nargs=-1, metavar="[DATASET]...")
+@click.argument("datasets", nargs=-1, metavar="[DATASET|SOURCE]...")
 @rows_option
 def outdated(datasets: tuple[str, ...], style: str) -> None:
     """List the scopes that their source changed, withdrew or added since they were loaded. Nothing is stored."""
@@ -101,4 +101,4 @@ def outdated(datasets: tuple[str, ...], style: str) -> None:
 
     found = loading.outdated(open_lake(), [name.lower() for name in datasets])
     show(found, style, Outdated.__struct_fields__)
-    click.echo(f"{len(found)} outdated among the DATASUS and population scopes held here", err=True)
+    click.echo(f"{len(found)} outdated among the scopes loaded here and the sources in ATLAS_WATCH", err=True)

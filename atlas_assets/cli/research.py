@@ -155,7 +155,7 @@ def cite(subject: str | None, scope: str | None, release: int | None, style: str
     "--format",
     "style",
     type=click.Choice(["parquet", "csv", "duckdb"], case_sensitive=False),
-    help="Default: duckdb when TARGET ends in .duckdb, else parquet.",
+    help="Default: the one that TARGET ends in, else parquet.",
 )
 @click.option("--table", "tables", multiple=True, metavar="NAME", help="Default: all with rows. May be repeated.")
 @click.option("--bundle", metavar="cmp_…", help="Export one comparison with its evidence, as a BagIt ZIP.")
@@ -166,7 +166,7 @@ def export(
     """Export a release to a new folder or .duckdb file, or one comparison as a bundle."""
     from atlas_assets.api import Atlas
 
-    if bundle and (style or tables):
+    if bundle is not None and (style or tables):
         raise UsageError("--bundle takes neither --format nor --table")
     atlas = Atlas(open_lake(), release)
-    click.echo(atlas.bundle(bundle, target) if bundle else atlas.export(target, style, tables))
+    click.echo(atlas.export(target, style, tables) if bundle is None else atlas.bundle(bundle, target))

@@ -31,6 +31,7 @@ _ADDED = {
     "ausente_desde": "Since when a complete reading of the source has lacked the record",
     "desatualizada": "Whether its inputs moved on while it was held back",
 }
+_FORMATS = ("parquet", "csv", "duckdb")
 _DICTIONARY = ("tabela", "coluna", "tipo", "descricao", "unidade", "campo_de_origem")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
@@ -40,8 +41,12 @@ def whole(target: Path) -> Iterator[Path]:
     """A path to write to, which becomes `target` only when the writing ends well."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{target} already exists: give another path, or remove it")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".atlas-export-") as folder:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=target.parent, prefix=".atlas-export-")
+    except OSError as error:
+        raise UsageError(f"{target} cannot be written: {target.parent} is not a writable folder") from error
+    with scratch as folder:
         yield (draft := Path(folder) / "export")
         if draft.is_dir() and target.is_dir():  # it may be the shell's own folder, so it is filled, not replaced
             for file in draft.iterdir():
@@ -152,11 +157,20 @@ def _as_database(con: Connection, reader: Reader, tables: Collection[Table], pat
     con.execute("DETACH saida")
 
 
+def format_of(target: Path, style: str | None) -> str:
+    """The format asked for, else the one that the target ends in, else Parquet."""
+    ending = target.suffix[1:].lower()
+    style = (style or (ending if ending in _FORMATS else "parquet")).lower()
+    if ending != style and ending in (*_FORMATS, "zip", "xlsx", "json"):
+        raise UsageError(f"{target} ends in .{ending}, and the export is {style}: give another name")
+    return style
+
+
 def export(reader: Reader, target: Path, style: str = "parquet", tables: Collection[str] = ()) -> list[str]:
     """Writes the named tables, or all that have rows, and returns their names. `duckdb` is a file, the rest folders."""
-    if style not in ("parquet", "csv", "duckdb"):
+    if style not in _FORMATS:
         raise UsageError(f"{style!r} is not a format: use parquet, csv or duckdb")
-    number = reader.release.number
+    number, tables = reader.release.number, [name.lower() for name in tables]
     if unknown := sorted(set(tables).difference(reader.tables)):
         raise NotFound(f"release {number} has no table {unknown[0]}: it has {', '.join(reader.tables)}")
     with whole(target) as draft, reader.lake.connect() as con:

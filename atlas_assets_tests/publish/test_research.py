@@ -195,3 +195,14 @@ def test_the_two_rio_files_differ_in_ten_records(home, real):
     assert [record["change"] for record in released] == ["changed"] * 10
     assert all(record["fields"] for record in released)
     assert [(r["urn"], r["fields"]) for r in saved] == [(r["urn"], r["fields"]) for r in released]
+
+
+def test_an_export_is_what_its_name_says_or_is_refused(atlas, built, tmp_path):
+    assert (atlas.export(tmp_path / "a.csv", tables=["ATLAS_CONTRATOS"]) / "atlas_contratos.csv").is_file()
+    for name, style in (("b.duckdb", "csv"), ("b.zip", None)):
+        with pytest.raises(UsageError, match="ends in"):
+            atlas.export(tmp_path / name, style)
+    with pytest.raises(UsageError, match="is not a writable folder"):
+        atlas.export(tmp_path / "a.csv" / "atlas_contratos.csv" / "c")
+    assert "no comparison" in built.cli("export", tmp_path / "d", "--bundle", "").stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
