@@ -153,8 +153,7 @@ def review(workflow_id: str, approved: bool | None, phases: tuple[str, ...], rev
     targets = [reviews.target_of(phase) for phase in phases] or [reviews.FINAL]
     if not approved and targets[1:]:
         raise UsageError("a rejection ends the execution, so it takes one --phase")
-    for target in targets:
-        reviews.review(lake, workflow_id, target, approved, reviewer, notes)
+    reviews.review(lake, workflow_id, targets, approved, reviewer, notes)
     if approved and reviews.FINAL in targets:
         return _carry_on(lake, workflow_id, no_wait=False)
     _print(views.status(lake, workflow_id))

@@ -7,12 +7,15 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from atlas_assets.errors import NotFound
 from atlas_assets.lake import publications, releases
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Publication
 from atlas_assets.lake.relations import rows_sql
 from atlas_assets.lake.schema import publishing
 from atlas_assets.lake.schema.collection import snapshots
+from atlas_assets.sources import all_sources
+from atlas_assets.sources.scopes import shelves
 
 _IDS_A_QUERY = 10_000
 
@@ -107,22 +110,28 @@ def _current_rows(lake: Lake, con: Connection, publication: Publication) -> int:
     return max(0, publication.rows - sum(file.rows for file in retired))
 
 
+def _published_as(dataset: str) -> str:
+    """A misspelt name is an error, since an empty list would say that nothing was published."""
+    from atlas_assets.publish.stages import all_stages
+    from atlas_assets.publish.tables import all_tables
+
+    if shelf := shelves().get(dataset):
+        return shelf.published_as or dataset
+    if not any(dataset in names for names in (all_sources(), all_tables(), all_stages())):
+        raise NotFound(f"{dataset!r} is not a dataset, a table or a source")
+    return dataset
+
+
 def find(
     lake: Lake, dataset: str | None = None, run_id: str | None = None, release: int | None = None
 ) -> list[Manifest]:
     """Every publication that passed its checks, or those of one release. `dataset` may also be a table or a source."""
     found = publications.every(lake.catalog, run_id) if release is None else releases.load(lake, release).publications
-    evidence = f"evidence_{dataset}".replace("-", "_")
-    return manifests(
-        lake,
-        [
-            p
-            for p in found
-            if p.passed
-            and run_id in (None, p.run_id)
-            and (dataset in (None, p.dataset, p.table) or p.dataset == evidence)
-        ],
-    )
+    if dataset is not None:
+        dataset = dataset.lower()
+        names = {dataset, f"evidence_{dataset}".replace("-", "_"), _published_as(dataset)}
+        found = [p for p in found if p.dataset in names or p.table == dataset]
+    return manifests(lake, [p for p in found if p.passed and run_id in (None, p.run_id)])
 
 
 def release_summaries(lake: Lake) -> list[ReleaseSummary]:

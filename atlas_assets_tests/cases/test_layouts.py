@@ -48,7 +48,12 @@ def rebuilt(rows, how):
             continue
         for step in how.get("order", "bmsf"):
             canvas.saveState()
-            if step == "b":
+            if step == "b" and how.get("form"):
+                canvas.beginForm(name := f"page{row['page']}")
+                _draw(canvas, body, 60, height - 120, {})
+                canvas.endForm()
+                canvas.doForm(name)
+            elif step == "b":
                 _draw(canvas, body, 60, height - 120, {})
             elif step == "m":
                 canvas.rotate(90)
@@ -89,6 +94,7 @@ LAYOUTS = {
     "recorded order, wrapped": {"as_recorded": True, "wrap": 95},
     "word by word": {"split": lambda text: [f"{word} " for word in text.split()]},
     "turned 90": {"rotate": 90},
+    "body in a form": {"form": True, "wrap": 90},
     "turned 180": {"rotate": 180},
     "turned 270": {"rotate": 270},
     "turned 90, word by word": {"rotate": 90, "split": lambda text: [f"{word} " for word in text.split()]},

@@ -190,3 +190,14 @@ def test_the_command_line_needs_no_daemon_and_dagster_learns_nothing_of_the_case
     logged = b"".join(path.read_bytes() for path in (home.path / "dagster").rglob("*") if path.is_file())
     assert workflow_id.encode() in logged
     assert not any(word.encode() in logged for word in (CASE, CPF, "Maria"))
+
+
+def test_a_review_of_several_phases_records_all_or_none(home):
+    workflow_id = analysed(home)["workflow_id"]
+
+    refused = home.cli("cases", "review", workflow_id, "--approve", "--phase", "1", "--phase", "6")
+
+    assert (refused.exit_code, "cumprimento_execucao was not observed" in refused.stderr) == (2, True)
+    assert views.status(home.lake, workflow_id)["pending_reviews"] == ["postulacao_inicial", "final"]
+    reviews.review(home.lake, workflow_id, ["postulacao_inicial", "final"], True, "Ana", None)
+    assert views.status(home.lake, workflow_id)["state"] == "completed"

@@ -206,3 +206,10 @@ def test_an_export_is_what_its_name_says_or_is_refused(atlas, built, tmp_path):
         atlas.export(tmp_path / "a.csv" / "atlas_contratos.csv" / "c")
     assert "no comparison" in built.cli("export", tmp_path / "d", "--bundle", "").stderr
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_publications_of_a_misspelt_dataset_are_an_error(atlas):
+    assert atlas.publications("PNCP") == atlas.publications("evidence_pncp") != []
+    assert atlas.publications("sinan_zika") == []
+    with pytest.raises(NotFound, match="'atlas_contrato' is not a dataset"):
+        atlas.publications("atlas_contrato")
