@@ -54,7 +54,7 @@ class Home:
     def load(self, source, *files, only=None, **options):
         """Imports paths, bytes or records without Dagster. `options` are `Import`'s. Returns the problems."""
         paths = tuple(str(file if isinstance(file, Path) else self.file(file)) for file in files)
-        import_files(self.lake, source, Import(paths, **options))
+        import_files(self.lake, source, Import(paths, by_name=all_sources()[source].named_files, **options))
         return self.build(only)
 
     def collect(self, *slugs, request=REQUEST, only=None):
@@ -66,9 +66,10 @@ class Home:
     def build(self, only=None):
         """Builds what is out of date and releases it. `only` keeps to some layers, which is quicker."""
         affected = downstream(*with_work(self.lake))
-        for stage in all_stages().values():
-            if stage.name in affected and (only is None or stage.layer in only):
-                build(self.lake, stage, "test")
+        with self.lake.one_engine():
+            for stage in all_stages().values():
+                if stage.name in affected and (only is None or stage.layer in only):
+                    build(self.lake, stage, "test")
         gate.release(self.lake, "test")
         new = self.lake.catalog.read(steps.select().where(steps.c.id > self._steps_seen).order_by(steps.c.id))
         self._steps_seen = max((step.id for step in new), default=self._steps_seen)

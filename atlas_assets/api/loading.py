@@ -21,7 +21,7 @@ from atlas_assets.lake.store import sha256
 from atlas_assets.publish import run_ids
 from atlas_assets.sources import all_sources, source_named
 from atlas_assets.sources.model import Source
-from atlas_assets.sources.running import client_for
+from atlas_assets.sources.running import changed_signals, client_for
 from atlas_assets.sources.scopes import Held, Offer, Outdated, Shelf, changes, parts_of, scope_of, shelf_of, shelves
 from atlas_assets.sources.watch import watch_of
 
@@ -101,12 +101,8 @@ def available(lake: Lake, dataset: str, selection: Selection) -> list[Offer]:
 def _signalled(lake: Lake, source: Source, watch: Request) -> Iterator[Outdated]:
     """What the source's sensor would collect now. Unlike the sensor's poll, this one is not recorded."""
     collected = dates.tokens(lake.catalog, source.slug)
-    with client_for(lake, source) as client:
-        for key, token, request in source.poll(client, watch):
-            if key not in collected:
-                yield Outdated(source.slug, key, "new", None)
-            elif collected[key].token != publications.digest_of([token, request.municipios, request.ufs, watch.start]):
-                yield Outdated(source.slug, key, "changed", None)
+    for signal in changed_signals(lake, source, watch):
+        yield Outdated(source.slug, signal.key, "changed" if signal.key in collected else "new", None)
 
 
 def outdated(lake: Lake, datasets: Sequence[str] = ()) -> list[Outdated]:

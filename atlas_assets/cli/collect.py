@@ -87,7 +87,8 @@ def import_(
     paths = [inner for path in map(Path, files) for inner in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])]
     if not (names := tuple(str(path) for path in paths if not path.is_dir())):
         raise UsageError(f"{files[0]} holds no files")
-    chosen, request = source_named(source), Import(names, complete, collected_at, start, end)
+    chosen = source_named(source)
+    request = Import(names, complete, collected_at, start, end, chosen.named_files)
     lake = open_lake(create=True)
     if all_known(lake, chosen.slug, request) and (release := _settled_release(lake)):
         click.echo(f"{chosen.slug}: {len(names)} file(s) already imported", err=True)

@@ -34,6 +34,7 @@ class Import(msgspec.Struct, frozen=True, omit_defaults=True):
     collected_at: datetime | None = None
     start: date | None = None
     end: date | None = None
+    by_name: bool = False  # see `Source.named_files`
 
     def __post_init__(self) -> None:
         if (self.start or self.end) and not self.complete:
@@ -59,6 +60,10 @@ def read_file(file: str) -> bytes:
         raise BadFile(f"{file}: {error.strerror}") from error
 
 
+def _name(file: str) -> str:
+    return mask_text(os.path.basename(file))
+
+
 def _store(lake: Lake, file: str) -> tuple[str, int]:
     data = read_file(file)
     return lake.store.put_blob(data), len(data)
@@ -75,15 +80,16 @@ def _read_before(lake: Lake, source: str, request: Import) -> Sequence[Any]:
     clean = sa.select(runs.c.id).where(runs.c.fonte == source, runs.c.status == "done")
     if request.complete:
         clean = clean.where(runs.c.pedido == _asked(request))
-    query = sa.select(snapshots.c.sha256, snapshots.c.bytes, snapshots.c.visto_em)
+    query = sa.select(snapshots.c.sha256, snapshots.c.bytes, snapshots.c.visto_em, snapshots.c.nome)
     return lake.catalog.read(query.where(snapshots.c.estado == "read", snapshots.c.run_id.in_(clean)))
 
 
 def _new(request: Import, digests: Sequence[str], before: Sequence[Any]) -> list[int]:
     """The places of the files to read. A known one has the same bytes, and the same date if it declares one."""
-    known = {(s.sha256, at) for s in before for at in (None, s.visto_em)}
+    known = {(s.sha256, at, request.by_name and s.nome) for s in before for at in (None, s.visto_em)}
     places = range(len(digests))
-    fresh = [place for place in places if (digests[place], request.date_of(request.files[place])) not in known]
+    keys = [(request.date_of(file), request.by_name and _name(file)) for file in request.files]
+    fresh = [place for place in places if (digests[place], *keys[place]) not in known]
     return list(places) if fresh and request.complete else fresh
 
 
@@ -105,7 +111,7 @@ def import_files(lake: Lake, source: str, request: Import, dagster_run_id: str |
         at, rows = now(), []
         for place in _new(request, [digest for digest, _ in blobs], _read_before(lake, source, request)):
             file, collected = request.files[place], at + timedelta(microseconds=place)  # later arguments are later
-            row = {"sha256": blobs[place][0], "bytes": blobs[place][1], "nome": mask_text(os.path.basename(file))}
+            row = {"sha256": blobs[place][0], "bytes": blobs[place][1], "nome": _name(file)}
             rows.append(row | {"coletado_em": collected, "visto_em": request.date_of(file) or collected})
         _queue(lake, source, run_id, request, rows, time.monotonic() - started)
     except BaseException as error:

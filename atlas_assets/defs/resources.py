@@ -32,7 +32,8 @@ def resources_for(settings: Settings) -> dict[str, Any]:
             with alive(opened.catalog, context.run.run_id) if context.run else nullcontext():
                 if context.run and context.instance:
                     time.sleep(orphans.pause_before(context.run, context.instance, settings))
-                yield opened
+                with opened.one_engine():
+                    yield opened
         finally:
             opened.catalog.engine.dispose()
 

@@ -85,7 +85,8 @@ def computed(
             if derivation.grain is Grain.YEAR and name not in derivation.also_reads:
                 view = f"FROM ({view}) WHERE ano IN ({', '.join(str(int(year)) for year in partitions)})"
             con.execute(f"CREATE VIEW {name} AS {view}")
-        result = derivation.compute(Inputs(lake, con, inputs, partitions, settings, {} if shared is None else shared))
+        shared = {} if shared is None else shared
+        result = derivation.compute(Inputs(lake, con, inputs, partitions, settings, shared, derivation.also_reads))
         con.register("resultado", result)
         blanks = "".join(f', NULL AS "{name}"' for name in derivation.table.names if name not in result.column_names)
         names = ", ".join(f'"{name}"' for name in derivation.table.names)

@@ -1,7 +1,8 @@
 """What a derivation computes from: views of the tables it reads, and what those tables cover."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -64,6 +65,7 @@ class Inputs:
     partitions: Sequence[str]
     settings: Any = None
     shared: dict[Any, Any] = field(default_factory=dict)
+    whole: Collection[str] = ()  # the tables whose views are not cut to `partitions`
 
     def arrow(self, sql: str, parameters: Any = None) -> "pa.Table":
         return self.con.sql(sql, params=parameters).to_arrow_table()
@@ -78,9 +80,10 @@ class Inputs:
 
     def once(self, table: str, what: Any, compute: Callable[[], T]) -> T:
         """Shares a result about one table between the derivations of an asset."""
-        key = (table, what, tuple(self.partitions), tuple(p.id for p in self.of(table)))
-        if key not in self.shared:
-            self.shared[key] = compute()
+        key = (table, what, table in self.whole or tuple(self.partitions), tuple(p.id for p in self.of(table)))
+        with self.shared.setdefault(("lock", key), threading.Lock()):
+            if key not in self.shared:
+                self.shared[key] = compute()
         result: T = self.shared[key]
         return result
 

@@ -1,7 +1,8 @@
 """Turns a source's waiting snapshots into new publications of its evidence."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -22,6 +23,7 @@ from atlas_assets.lake.schema.collection import claims, snapshots
 from atlas_assets.metadata.model import UNDATED
 from atlas_assets.progress import progress
 from atlas_assets.sources.model import Source
+from atlas_assets.threads import in_threads
 
 WAVE_BYTES = 96 << 20  # of records held in memory at once
 _NOT_FOR_VERSIONS = ["payload_canonico", "localizador", "pessoa", "snapshot_sha256", "fonte_url", "metodo_coleta"]
@@ -90,7 +92,7 @@ class _Ingestion:
         self.ledger = coverage.Ledger(con, source)
         self.extractions: dict[int, Extraction] = {}
         self.covered: dict[str, str] = {}
-        self.new_versions: dict[int, int] = defaultdict(int)
+        self.new_versions: Counter[int] = Counter()
 
     def run(self) -> Drafts:
         self._describe_snapshots()
@@ -172,17 +174,27 @@ class _Ingestion:
         rows = pa.table(columns | {name: decided[name] for name in decided.column_names})
         if len(self.suppressed):  # they count towards the publisher's total, and are never stored
             rows = rows.filter(pc.invert(pc.is_in(rows["urn"], self.suppressed)))
-        for partition in pc.unique(rows["particao"]).to_pylist():
-            here = pc.equal(rows["particao"], partition)
-            if (new := parquet.where(rows, pc.and_(here, rows["nova"]))).num_rows:
-                counts = pc.value_counts(new["snapshot_id"]).to_pylist()
-                for count in counts:
-                    self.new_versions[count["values"]] += count["counts"]
-                numbers = [count["values"] for count in counts]
-                self.files[partition].append(parquet.write(self.lake, new.select(EVIDENCES.names), snapshots=numbers))
-                self._append(partition, "people", new.select(["evidence_uid", "pessoa"]).drop_null())
-            sightings = rows.select(versions.SIGHTING.split(", "))
-            self._append(partition, "seen", sightings.filter(pc.and_not(here, rows["nova"])))
+        counts = pc.value_counts(rows["snapshot_id"].filter(rows["nova"])).to_pylist()
+        self.new_versions.update({count["values"]: count["counts"] for count in counts})
+        partitions = pc.unique(rows["particao"]).to_pylist()
+        written = in_threads(partial(self._write, rows), partitions, "writing")
+        for partition, files in zip(partitions, written, strict=True):
+            self.files[partition] += files
+
+    def _write(self, rows: pa.Table, partition: str) -> list[File]:
+        here = pc.equal(rows["particao"], partition)
+        new = parquet.where(rows, pc.and_(here, rows["nova"]))
+        parts: dict[Role, pa.Table] = {
+            "rows": new.select(EVIDENCES.names),
+            "people": new.select(["evidence_uid", "pessoa"]).drop_null(),
+            "seen": rows.select(versions.SIGHTING.split(", ")).filter(pc.and_not(here, rows["nova"])),
+        }
+        origins = pc.unique(new["snapshot_id"]).to_pylist()
+        return [
+            parquet.write(self.lake, part, role, snapshots=origins if role == "rows" else ())
+            for role, part in parts.items()
+            if part.num_rows
+        ]
 
     def _add_rejects(self) -> None:
         rows = [
@@ -208,10 +220,6 @@ class _Ingestion:
 
     def _of(self, partition: str, role: Role) -> list[File]:
         return [file for file in self.files[partition] if file.role == role]
-
-    def _append(self, partition: str, role: Role, rows: pa.Table) -> None:
-        if rows.num_rows:
-            self.files[partition].append(parquet.write(self.lake, rows, role))
 
     def _set(self, partition: str, role: Role, files: Sequence[File]) -> None:
         self.files[partition] = [*(file for file in self.files[partition] if file.role != role), *files]

@@ -31,6 +31,6 @@ def masked_cell(text: str) -> str:
 
 def replacements(column: pa.Array | pa.ChunkedArray) -> dict[int, str]:
     """The masked text of each row that holds a CPF."""
-    rows = pc.indices_nonzero(pc.match_substring_regex(column, cpf.CANDIDATE))
-    pairs = zip(rows.to_pylist(), column.take(rows).to_pylist(), strict=True)
+    candidates = pc.match_substring_regex(column, cpf.CANDIDATE)
+    pairs = zip(pc.indices_nonzero(candidates).to_pylist(), column.filter(candidates).to_pylist(), strict=True)
     return {row: masked for row, text in pairs if (masked := masked_cell(text)) != text}

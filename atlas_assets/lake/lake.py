@@ -2,9 +2,10 @@
 
 import secrets
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ class Lake:
     def __init__(self, settings: Settings, engine: Engine = _in_memory) -> None:
         self.settings = settings
         self._engine = engine
+        self._starting = threading.Lock()
+        self._shared: Callable[[], Connection] | None = None
         url = settings.text("storage_url")
         self.store = Store(settings.home / ("cache" if url else "lake"), url)
         try:
@@ -57,8 +60,8 @@ class Lake:
             yield Path(folder)
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
-        """An empty in-memory DuckDB that spills to disk past `ATLAS_MEMORY_MB`."""
+    def own_engine(self) -> Iterator[Connection]:
+        """A new in-memory DuckDB that spills to disk past `ATLAS_MEMORY_MB`."""
         with self.scratch() as spill, self._engine() as connection:
             megabytes = int(self.settings.number("memory_mb", 1000))
             connection.execute(
@@ -66,6 +69,34 @@ class Lake:
                 "SET enable_progress_bar = false; SET enable_external_file_cache = false"
             )
             yield connection
+
+    @contextmanager
+    def one_engine(self) -> Iterator[None]:
+        """Lets a run's connections share an engine, since starting one costs more than most of their queries."""
+        with ExitStack() as stack:
+            self._shared = cache(lambda: stack.enter_context(self.own_engine()))
+            try:
+                yield
+            finally:
+                self._shared = None
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """An empty in-memory database."""
+        if self._shared is None:
+            with self.own_engine() as connection:
+                yield connection
+            return
+        name = f"d{secrets.token_hex(8)}"
+        with self._starting:
+            engine = self._shared()
+        with engine.cursor() as connection:
+            connection.execute(f"ATTACH ':memory:' AS {name}; USE {name}; SET enable_progress_bar = false")
+            try:
+                yield connection
+            finally:
+                with suppress(duckdb.Error):
+                    connection.execute(f"USE memory; DETACH {name}")
 
     def paths(self, files: Iterable[File]) -> list[str]:
         return [self.store.path(file.area, file.sha256) for file in files]

@@ -132,7 +132,7 @@ class Reader:
             allowed.extend(self.lake.paths(files := list(files)))
             return self.lake.scan(files)
 
-        with self.lake.connect() as con:
+        with self.lake.own_engine() as con:
             for name in self.names() if names is None else names:
                 if name not in self.tables and name in live_tables():
                     self._load(con, name)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from graphlib import TopologicalSorter
-from typing import Any
 
 from atlas_assets.domain import derive, project
 from atlas_assets.domain.tables.datasus import PROJECTION as FILES_PROJECTION
@@ -18,12 +17,12 @@ from atlas_assets.lake import publications
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Drafts, Publication
 from atlas_assets.metadata.model import Derivation, Grain, Projection, Table
-from atlas_assets.progress import progress
 from atlas_assets.publish import bulk
 from atlas_assets.publish.tables import all_tables, derivations, projections
 from atlas_assets.sources import all_sources
 from atlas_assets.sources.datasus.datasets import SYSTEMS
 from atlas_assets.sources.model import Source
+from atlas_assets.threads import in_threads
 
 Publications = Sequence[Publication]
 
@@ -84,18 +83,11 @@ def _bulk(system: str) -> Stage:
 
 
 def _derive_all(group: Sequence[Derivation], lake: Lake) -> Drafts:
-    admitted, latest = (
-        publications.admitted(lake.catalog),
-        publications.latest(lake.catalog, [d.name for d in group]),
-    )
-    shared: dict[Any, Any] = {}
-    return Drafts(
-        [
-            p
-            for d in progress(group, group[0].layer)
-            for p in derive.derive(lake, d, all_tables(), admitted, latest, shared)
-        ]
-    )
+    """In threads, so that one derivation's SQL runs beside another's Python."""
+    admitted = publications.admitted(lake.catalog)
+    latest = publications.latest(lake.catalog, [d.name for d in group])
+    one = partial(derive.derive, lake, tables=all_tables(), admitted=admitted, made=latest, shared={})
+    return Drafts([p for made in in_threads(one, group, group[0].layer) for p in made])
 
 
 def _derived(name: str, group: Sequence[Derivation], projected: Sequence[Stage]) -> Stage:

@@ -87,6 +87,7 @@ class Source:
     shares_host_with: str | None = None
     parser_version: int = 1
     personal_data: bool = False  # its raw bytes may hold some, so they are never public
+    named_files: bool = False  # a file's name says what it holds, so equal bytes under two names are two files
     by_default: bool = True  # collected when `atlas collect` names no source
     crawls: bool = True  # the whole country is many requests, so it is collected only when asked for
 

@@ -38,20 +38,25 @@ def client_for(lake: Lake, source: Source) -> Iterator[Client]:
         yield client
 
 
+def changed_signals(lake: Lake, source: Source, watch: Request) -> list[Signal]:
+    """What changed since it was last collected. Nothing is recorded."""
+    with client_for(lake, source) as client:
+        # The same token for other places or an earlier start is still something to collect.
+        found = [
+            Signal(key, digest_of([token, request.municipios, request.ufs, watch.start]), request)
+            for key, token, request in source.poll(client, watch)
+        ]
+    collected = dates.tokens(lake.catalog, source.slug)
+    return [signal for signal in found if signal.key not in collected or collected[signal.key].token != signal.token]
+
+
 def poll(lake: Lake, source: Source, watch: Request) -> list[Signal]:
-    """What changed since it was last collected. The poll is recorded, whatever it finds and however it ends."""
+    """The changed signals. The poll is recorded, whatever it finds and however it ends."""
     error = None
     try:
-        with client_for(lake, source) as client:
-            # The same token for other places or an earlier start is still something to collect.
-            found = [
-                Signal(key, digest_of([token, request.municipios, request.ufs, watch.start]), request)
-                for key, token, request in source.poll(client, watch)
-            ]
+        return changed_signals(lake, source, watch)
     except BaseException as failure:
         error = str(failure) or type(failure).__name__
         raise
     finally:
         dates.record_polls(lake.catalog, source.slug, watch.municipios, watch.ufs, error)
-    collected = dates.tokens(lake.catalog, source.slug)
-    return [signal for signal in found if signal.key not in collected or collected[signal.key].token != signal.token]

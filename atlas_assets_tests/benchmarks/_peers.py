@@ -1,8 +1,9 @@
-"""What an import is measured against, each run as a process of its own: `_peers.py dlt|bare HOME FILE...`."""
+"""What an import is measured against, each run as a process of its own: `_peers.py dlt|dlt-default|bare HOME FILE...`."""
 
 import hashlib
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,7 @@ def bare(home, files):
             hashlib.sha256(msgspec.json.encode(record, order="sorted")).hexdigest()
 
 
-def scd2(home, files):
+def scd2(home, files, loader=None):
     """dlt's scd2 merge into DuckDB. With `merge_key`, records that a load does not mention stay current."""
     os.environ.update(RUNTIME__DLTHUB_TELEMETRY="false", DLT_DATA_DIR=home)
     import dlt
@@ -28,9 +29,10 @@ def scd2(home, files):
     Path(home).mkdir(exist_ok=True)
     destination = dlt.destinations.duckdb(f"{home}/pncp.duckdb")
     dlt.pipeline("peer", pipelines_dir=home, destination=destination, dataset_name="dados").run(
-        contratos(), loader_file_format="parquet"
+        contratos(), loader_file_format=loader
     )
 
 
 if __name__ == "__main__":
-    {"dlt": scd2, "bare": bare}[sys.argv[1]](sys.argv[2], sys.argv[3:])
+    peers = {"dlt": partial(scd2, loader="parquet"), "dlt-default": scd2, "bare": bare}
+    peers[sys.argv[1]](sys.argv[2], sys.argv[3:])

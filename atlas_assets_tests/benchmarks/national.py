@@ -21,7 +21,7 @@ def first_import(report, folder, total, times_faster):
     theirs, floor = peer("dlt", folder / "dlt", pages), peer("bare", "", pages)
     work, ratio = f"{total:,} contracts ({megabytes(folder / 'pages'):,.0f} MB)", theirs.seconds / ours.seconds
     report(f"{work}, files to release", ours.seconds, "s")
-    report("dlt's scd2 merge of the same", theirs.seconds, "s")
+    report("dlt's scd2 merge of the same, loading through Parquet", theirs.seconds, "s")
     report("dlt's time over Atlas's", ratio, "x", f"at least {times_faster}", ratio >= times_faster)
     report("Peak memory", ours.megabytes, "MB", "under 2,000", ours.megabytes < 2000)
     return ours, floor
@@ -31,6 +31,9 @@ def run(report, scale):
     total = int(1_000_000 * scale)
     with tempfile.TemporaryDirectory() as small:
         tenth, _ = first_import(report, Path(small), total // 10, 2)
+        untuned = peer("dlt-default", Path(small, "untuned"), sorted(Path(small, "pages").iterdir())).seconds
+        ratio = untuned / tenth.seconds
+        report(f"dlt with its default loader ({untuned:.0f} s) over Atlas's", ratio, "x", "at least 2", ratio >= 2)
     with tempfile.TemporaryDirectory() as large:
         folder, home = Path(large), Path(large) / "home"
         whole, floor = first_import(report, folder, total, 5)

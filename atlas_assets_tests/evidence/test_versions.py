@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 import pytest
 
+from atlas_assets.collect.imports import Import, all_known
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS, Company
 from atlas_assets.evidence import ingest
 from atlas_assets.lake import parquet, publications
@@ -57,6 +58,13 @@ def test_daily_files_imported_together_are_one_reading_each(home):
     assert home.tuples(query) == [
         ("1", 3, None), ("2", 1, datetime(2025, 1, 2)),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(("by_name", "known"), [(False, True), (True, False)])
+def test_a_renamed_copy_is_known_unless_the_name_says_what_it_holds(home, by_name, known):
+    home.load("ceis", home.file(ceis(A), "one.csv"), only=EVIDENCE)
+
+    assert all_known(home.lake, "ceis", Import((str(home.file(ceis(A), "other.csv")),), by_name=by_name)) is known
 
 
 def test_an_older_file_imported_later_does_not_roll_a_record_back(home):

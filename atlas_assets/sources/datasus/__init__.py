@@ -11,6 +11,7 @@ from atlas_assets.sources.scopes import Shelf
 
 DATASUS = Source(
     slug=collector.SLUG,
+    named_files=True,
     name="DATASUS: SIM, SINASC, SIH, SINAN, CNES e SIA",
     publisher="Ministério da Saúde",
     homepage="https://datasus.saude.gov.br/transferencia-de-arquivos/",

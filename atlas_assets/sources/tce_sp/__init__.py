@@ -8,6 +8,7 @@ from atlas_assets.sources.tce_sp import collector, records
 
 TCE_SP = Source(
     slug="tce-sp",
+    named_files=True,
     name="TCE-SP: despesas e receitas municipais",
     publisher="Tribunal de Contas do Estado de São Paulo",
     homepage="https://transparencia.tce.sp.gov.br/conjunto-de-dados",
