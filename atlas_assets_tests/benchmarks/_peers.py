@@ -1,4 +1,4 @@
-"""What an import is measured against, each run as a process of its own: `_peers.py dlt|dlt-default|bare HOME FILE...`."""
+"""What an import is measured against, each in its own process: `_peers.py dlt|dlt-default|bare HOME FILE...`."""
 
 import hashlib
 import os
