@@ -13,10 +13,16 @@ from atlas_assets.lake.store import sha256
 MAX_SMALL_FILES = 12
 FULL_FILE_ROWS = 40_000
 _BATCH_ROWS = 30_000
-_ROW_GROUP_BYTES = 8 << 20
 
 
-def write(lake: Lake, rows: pa.Table, role: Role = "rows", origin: str = "", snapshots: Iterable[int] = ()) -> File:
+def write(
+    lake: Lake,
+    rows: pa.Table,
+    role: Role = "rows",
+    origin: str = "",
+    snapshots: Iterable[int] = (),
+    group_bytes: int = 8 << 20,
+) -> File:
     sink = pa.BufferOutputStream()
     # Dictionaries and statistics cost more than they save on hashes and long text.
     sample = rows.slice(0, 200)
@@ -33,9 +39,9 @@ def write(lake: Lake, rows: pa.Table, role: Role = "rows", origin: str = "", sna
         compression="zstd",
         compression_level=1,
         use_dictionary=repetitive,
-        write_statistics=repetitive,
+        write_statistics=[*repetitive, "ente_codigo"],
         store_schema=False,
-        row_group_size=max(1, rows.num_rows * _ROW_GROUP_BYTES // max(1, rows.nbytes)),
+        row_group_size=max(1, rows.num_rows * group_bytes // max(1, rows.nbytes)),
     )
     data = memoryview(sink.getvalue())
     years = pc.unique(rows["ano"]).drop_null().to_pylist() if "ano" in rows.column_names else []

@@ -1,5 +1,6 @@
 """`atlas serve` over a million contracts: latency with random ids, throughput with wrk, and search."""
 
+import asyncio
 import http.client
 import random
 import re
@@ -7,13 +8,17 @@ import shutil
 import subprocess
 import tempfile
 import time
+import timeit
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+import mcp
 import psutil
 
+import atlas_assets
 from atlas_assets_tests.benchmarks.contracts import write_pages
 from atlas_assets_tests.home import Home
 
@@ -63,6 +68,24 @@ def _load(folder, port, paths):
     return float(re.search(r"Requests/sec:\s+([\d.]+)", said)[1]), float(value) * {"us": 1e-3, "ms": 1, "s": 1e3}[unit]
 
 
+async def _mcp(port, towns):
+    times = []
+    async with mcp.Client(f"http://127.0.0.1:{port}/mcp") as client:
+        for code in towns:
+            start = time.perf_counter()
+            assert not (await client.call_tool("municipality", {"codigo_ibge": code})).is_error
+            times.append(1000 * (time.perf_counter() - start))
+    return sorted(times)
+
+
+def _python(home, towns):
+    atlas, query = (
+        atlas_assets.connect(home.path),
+        "SELECT sum(valor_global) FROM atlas_contratos WHERE ente_codigo = ?",
+    )
+    return sorted(1000 * timeit.timeit(partial(atlas.sql, query, [code]), number=1) for code in towns)
+
+
 def measure(report, home, folder):
     dice = random.Random(7)
 
@@ -93,6 +116,16 @@ def measure(report, home, folder):
         report("Search, p99", p99, "ms", "under 50", p99 < 50)
         pages = [path.replace(API, "/municipio") for path in routes["municipality"][:11]]
         report("Municipality page, median", _milliseconds(port, pages)[5], "ms")
+        companies = [f"cnpj:{root}" for root in sample("fornecedor_raiz", "atlas_contratos", 21)]
+        report("Company page, median", _milliseconds(port, [f"/entidade/{one}" for one in companies])[10], "ms")
+        towns = [path.rpartition("/")[2] for path in routes["municipality"][:21]]
+        listings = [f"/api/public/tabelas/contratos?ente_codigo={code}" for code in towns]
+        report("A town's contracts by REST, median", _milliseconds(port, listings)[10], "ms")
+        networks = (f'{{ entityNetwork(id: "{one}", depth: 2) {{ edges {{ src dst weight }} }} }}' for one in companies)
+        queries = [f"/graphql?query={quote(query)}" for query in networks]
+        report("GraphQL `entityNetwork` at depth 2, median", _milliseconds(port, queries)[10], "ms")
+        report("MCP `municipality` over HTTP, median", asyncio.run(_mcp(port, towns))[10], "ms")
+        report("Python `sql()` for one town's total, median", _python(home, towns)[10], "ms")
         if shutil.which("wrk"):
             rate, p99 = _load(folder, port, [path for paths in routes.values() for path in paths])
             report("The three routes mixed, 32 clients", rate, "requests/s", "at least 1,000", rate >= 1000)
