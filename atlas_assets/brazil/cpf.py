@@ -35,16 +35,16 @@ def of_document(text: str, person: bool) -> str | None:
     """The CPF in a field that holds a CPF or a CNPJ, or None when it holds none.
 
     A field declared as a person's counts even with wrong check digits or lost leading zeros.
-    Publishers also pad a CPF to 14 digits and file it as a company.
+    Publishers also file a CPF as a company's, padded with zeros or without its own.
     """
-    number = cnpj.bare(text)
+    number = cnpj.bare(text.removesuffix(".0"))  # as a data frame writes a whole number
     if not (number.isascii() and number.isdigit()):
         return None
-    if len(number) <= 11:
-        return number.zfill(11) if person or is_valid(number) else None
-    if len(number) == 14 and number.startswith("000") and (person or not cnpj.is_valid(number)):
-        return number[3:] if person or is_valid(number[3:]) else None
-    return None
+    if len(digits := number.lstrip("0").zfill(11)) > 11:
+        return None
+    if person or is_valid(number):
+        return digits
+    return digits if len(number) >= 9 and is_valid(digits) and not cnpj.is_valid(number.zfill(14)) else None
 
 
 def _masked(match: re.Match[str]) -> str:

@@ -54,7 +54,7 @@ def _document(cells: dict[str, Any]) -> None:
     """Restores a company's leading zeros. A row with no type is never padded into a CNPJ."""
     written = _ZERO_FRACTION.sub("", cells.get(DOCUMENT, ""))
     if re.fullmatch(r"\d[.,]\d+E\+?\d+", written, re.IGNORECASE):
-        raise ValueError(f"{DOCUMENT} {written!r} lost its digits in a spreadsheet")
+        raise ValueError(f"{DOCUMENT} lost its digits in a spreadsheet")  # not quoted: it may be a whole CPF
     if written and "*" not in written:
         cells[DOCUMENT] = number = cnpj.bare(written)
         if cells.get("TIPO DE PESSOA") == "J" and cnpj.is_valid(number.zfill(14)):
@@ -77,6 +77,8 @@ def _sanction(register: str, cells: dict[str, Any], locator: str) -> Record:
     respell_dates(cells, _DATES, locator)
     if FINE in cells:
         cells[FINE] = parse_amount(cells[FINE], ",")
+        if abs(cells[FINE]) >= 10**19:
+            raise ValueError(f"{FINE} is out of range")
     if bases := cells.get("FUNDAMENTAÇÃO LEGAL"):  # sibling rows list the same ones in different orders
         cells["FUNDAMENTAÇÃO LEGAL"] = ";;".join(sorted(map(str.strip, bases.split(";;"))))
     _document(cells)

@@ -45,7 +45,13 @@ def test_dates_with_the_month_first_refuse_the_file():
 
 def test_a_cnpj_that_a_spreadsheet_rounded_is_rejected():
     [reject] = parsed(CLEAN.replace(b"00000000000191", b"1,23457E+13"))
-    assert "lost its digits" in reject.reason
+    assert reject.reason == f"{DOCUMENT} lost its digits in a spreadsheet"  # a CPF can keep them all
+
+
+def test_a_fine_that_no_table_could_hold_is_rejected():
+    header, row = CLEAN.splitlines()
+    [reject] = parsed(header + b';"VALOR DA MULTA"\n' + row + b';"1E+25"')
+    assert reject.reason == "VALOR DA MULTA is out of range"
 
 
 def test_a_row_with_no_type_is_never_padded_into_a_cnpj():
