@@ -82,9 +82,13 @@ def import_(
 
     from atlas_assets.collect.imports import Import, all_known
     from atlas_assets.evidence.workers import head_start
+    from atlas_assets.files.document import is_clutter
     from atlas_assets.sources import source_named
 
-    paths = [inner for path in map(Path, files) for inner in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])]
+    def inside(folder: Path) -> list[Path]:
+        return sorted(path for path in folder.rglob("*") if not is_clutter(path.relative_to(folder).as_posix()))
+
+    paths = [inner for path in map(Path, files) for inner in (inside(path) if path.is_dir() else [path])]
     if not (names := tuple(str(path) for path in paths if not path.is_dir())):
         raise UsageError(f"{files[0]} holds no files")
     chosen = source_named(source)

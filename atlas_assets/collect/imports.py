@@ -12,7 +12,7 @@ import msgspec
 import sqlalchemy as sa
 
 from atlas_assets.brazil.cpf import mask_text
-from atlas_assets.brazil.dates import date_in_name, now
+from atlas_assets.brazil.dates import date_in_name, now, today
 from atlas_assets.collect import runlog
 from atlas_assets.collect.request import Claim
 from atlas_assets.errors import BadFile, UsageError
@@ -39,6 +39,8 @@ class Import(msgspec.Struct, frozen=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if (self.start or self.end) and not self.complete:
             raise UsageError("--from and --to state the period that --complete covers, and need it")
+        if self.start and self.start > (self.end or today()):
+            raise UsageError(f"the period starts on {self.start}, after its end on {self.end or today()}")
         for file in self.files:
             dated = self.date_of(file)
             if self.complete and not dated:
@@ -135,7 +137,7 @@ def _queue(lake: Lake, source: str, run_id: str, request: Import, rows: list[dic
                 run_id,
                 None if request.complete else NOT_DECLARED_COMPLETE,
                 imported=True,
-                period=(request.start, request.end),
+                period=(request.start, request.end and min(request.end, today())),
             )
             connection.execute(claims.insert().values(fonte=source, corpo=msgspec.json.encode(claim).decode()))
         known = len(request.files) - len(rows)

@@ -30,7 +30,8 @@ def root_sql(document: str) -> str:
 
 def bare_sql(document: str) -> str:
     """A CNPJ without its punctuation. A masked CPF stays as it is."""
-    return f"CASE WHEN length({document}) = 18 THEN upper(translate({document}, './-', '')) ELSE {document} END"
+    bare = f"upper(translate({document}, './-', ''))"
+    return f"CASE WHEN length({document}) = 18 AND length({bare}) = 14 THEN {bare} ELSE {document} END"
 
 
 def strings(*names: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import tarfile
 import zipfile
 import zlib
@@ -24,6 +25,26 @@ MAX_NESTING = 3
 _ALWAYS_ALLOWED = 64 << 20
 _JSON = msgspec.json.Decoder(float_hook=Decimal)
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
+_CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/|((read|leia)[-_ ]?me(\.\w+)?|thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
+# Any other escape is matched first, and kept.
+_LONE_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+
+
+def is_clutter(path: str) -> bool:
+    """Whether a path inside an archive or a folder is hidden, or a note that lies beside the data."""
+    return bool(_CLUTTER.search(path))
+
+
+def _decoded(data: bytes, lines: bool) -> Any:
+    try:
+        return _JSON.decode(data)
+    except msgspec.DecodeError as error:
+        # Half an emoji, left where a text was cut, must not cost a whole page.
+        if (mended := _LONE_SURROGATE.sub(lambda match: match[1] or rb"\ufffd", data)) != data:
+            return _decoded(mended, lines)
+        if lines and "trailing characters" in str(error):
+            return _JSON.decode_lines(data)
+        raise
 
 
 class _Guarded(io.RawIOBase):
@@ -92,14 +113,14 @@ class Document:
             return not {"xl/workbook.xml", "content.xml"}.isdisjoint(self._zip.namelist())
         return self.head.startswith(b"\xd0\xcf\x11\xe0")
 
-    def json(self) -> Any:
-        """The parsed document, with every fraction as a Decimal."""
+    def json(self, lines: bool = False) -> Any:
+        """The parsed document, with every fraction as a Decimal. With `lines`, JSON Lines gives an array."""
         if not self.is_json:
             raise BadFile("it is an HTML page, not data" if self.is_html else "it is not JSON")
         data = self.read()
         marked = data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
         try:
-            return _JSON.decode(decode(data) if marked else data)
+            return _decoded(decode(data).encode() if marked else data, lines)
         except RecursionError:
             raise BadFile("the JSON is nested too deeply") from None
         except UnicodeDecodeError:
@@ -133,7 +154,7 @@ class Document:
         total = max(1, sum(size for _, _, size in inner))
         for name, opener, size in inner:
             base = name.rpartition("/")[2]
-            if not (name.startswith("__MACOSX/") or base.startswith(".")):
+            if not is_clutter(name):
                 share = limit * size // total
                 member = replace(self, name=base, open=partial(_guarded, opener, share))
                 yield from member._unpack(share, depth + 1)
@@ -167,4 +188,9 @@ def _slice(data: bytes, start: int, size: int) -> IO[bytes]:
 
 
 def _guarded(opener: Callable[[], Any], limit: int) -> IO[bytes]:
-    return io.BufferedReader(_Guarded(opener(), limit), 1 << 16)
+    try:
+        return io.BufferedReader(_Guarded(opener(), limit), 1 << 16)
+    except NotImplementedError as error:
+        raise BadFile(f"the ZIP cannot be read ({error}): unpack it first") from error
+    except _DAMAGE as error:
+        raise BadFile(f"the archive is truncated or damaged ({error})") from error

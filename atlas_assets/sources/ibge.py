@@ -132,7 +132,7 @@ def _values(reply: Any) -> Iterator[Parsed]:
 def parse(document: Document) -> Iterator[Parsed]:
     if not document.is_json:
         return (attempt(_value, data, locator) for data, locator in sheet_values(document))
-    reply = document.json()
+    reply = document.json(lines=True)
     items = reply if isinstance(reply, list) else [reply]
     first = items[0] if items and isinstance(items[0], dict) else {}
     if "modificacao" in first or "nivelTerritorial" in first:

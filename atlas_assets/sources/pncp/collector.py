@@ -16,7 +16,7 @@ from atlas_assets.collect.request import EVERYTHING, Cover, Request
 from atlas_assets.sources.model import Signal
 from atlas_assets.sources.pncp import feed
 from atlas_assets.sources.pncp.listing import Listing, check_page, dates
-from atlas_assets.sources.pncp.records import CONTRACT, PURCHASE
+from atlas_assets.sources.pncp.records import CONTRACT, PURCHASE, purchase_scope
 
 _CONTRACTS, _PURCHASES = "/v1/contratos", "/v1/contratacoes/publicacao"
 _CONTRACT_FEED, _PURCHASE_FEED = "/v1/contratos/atualizacao", "/v1/contratacoes/atualizacao"
@@ -62,13 +62,10 @@ def _read_purchases(place: dict[str, str], start: date, end: date, step: Step) -
     found = _purchases(step, place, start, end)
     step.count = step.expected = len(found)
     if (code := place.get("codigoMunicipioIbge")) and not _is_feed(step.collection):
-        # A municipal buyer's units all sit in its town, so this listing held all of its purchases.
         buyers = {body.get("cnpj") for body in found.values() if body.get("esferaId") == "M"}
         sql = "SELECT DISTINCT orgao_cnpj FROM atlas_contratacoes WHERE ente_codigo = ?"
         buyers |= {buyer for (buyer,) in step.collection.lake.known("atlas_contratacoes", sql, [code])}
-        scopes = [
-            f"{buyer}:{modality}" for buyer in sorted(map(str, buyers)) for modality in modalities(step.collection)
-        ]
+        scopes = [purchase_scope(b, m, code) for b in sorted(map(str, buyers)) for m in modalities(step.collection)]
         step.covers += [Cover(PURCHASE.name, None, scope, start, end) for scope in scopes]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -84,9 +84,23 @@ class _Contract(_Published, kw_only=True):
 
 
 class _Purchase(_Published, kw_only=True):
-    modalidade_id: int
+    modalidade_id: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
     valor_total_estimado: Amount | None = None
     valor_total_homologado: Amount | None = None
+
+
+P = TypeVar("P", bound=_Published)
+
+
+def _read(item: dict[str, Any], shape: type[P]) -> P:
+    try:
+        return msgspec.convert(item, shape)
+    except msgspec.ValidationError:  # numbers may come as text
+        read = msgspec.convert(item, shape, strict=False)
+    for field in msgspec.structs.fields(shape):
+        if getattr(read, field.name) is None:  # the text "null" counts as none, and no table could hold it
+            item.pop(field.encode_name, None)
+    return read
 
 
 def ente_of(body: Body, unit: Unit) -> str | None:
@@ -111,12 +125,20 @@ def _checked_key(item: Any, wanted: str) -> None:
 def _record(kind: Kind, read: _Published, item: Any, locator: str, scope: str, person: str | None = None) -> Record:
     updated = read.data_atualizacao_global or read.data_atualizacao
     ente = ente_of(read.orgao_entidade, read.unidade_orgao)
-    return Record(kind, read.key, item, locator, item["dataPublicacaoPncp"][:10], updated, ente, scope, person)
+    day = read.data_publicacao_pncp.date().isoformat()
+    if not "2000" < day < "2100":  # PNCP stamps it, and partitions and calendars are built up to it
+        raise ValueError(f"dataPublicacaoPncp is {day}, which cannot be")
+    return Record(kind, read.key, item, locator, day, updated, ente, scope, person)
+
+
+def purchase_scope(buyer: str, modality: int, place: str | int | None) -> str:
+    """One buyer's file says nothing of its neighbours, nor one town's listing of that buyer's units elsewhere."""
+    return f"{buyer}:{modality}:{place}"
 
 
 def _contract(item: Any, locator: str) -> Record:
     _checked_key(item, "2")
-    read = msgspec.convert(item, _Contract, strict=False)
+    read = _read(item, _Contract)
     person = hide_person(item, "niFornecedor", item.get("tipoPessoa") == "PF")
     hide_person(item, "niFornecedorSubContratado", item.get("tipoPessoaSubContratada") == "PF")
     return _record(CONTRACT, read, item, locator, read.orgao_entidade.cnpj, person)
@@ -124,14 +146,17 @@ def _contract(item: Any, locator: str) -> Record:
 
 def _purchase(item: Any, locator: str) -> Record:
     _checked_key(item, "1")
-    read = msgspec.convert(item, _Purchase, strict=False)
-    # The scope names the buyer too, so that one buyer's file says nothing of its neighbours.
-    return _record(PURCHASE, read, item, locator, f"{read.orgao_entidade.cnpj}:{read.modalidade_id}")
+    read = _read(item, _Purchase)
+    scope = purchase_scope(read.orgao_entidade.cnpj, read.modalidade_id, read.unidade_orgao.codigo_ibge)
+    return _record(PURCHASE, read, item, locator, scope)
 
 
-def _parse(document: Document, make: Callable[[Any, str], Record]) -> Iterator[Parsed]:
-    page, path = document.json(), ""
-    while isinstance(page, dict) and isinstance(page.get("data"), dict | list):  # a saved exchange nests it
+def _is_envelope(page: Any) -> bool:
+    return isinstance(page, dict) and isinstance(page.get("data"), dict | list)
+
+
+def _parse(page: Any, make: Callable[[Any, str], Record], path: str = "") -> Iterator[Parsed]:
+    while _is_envelope(page):  # a saved exchange nests it
         if type(page.get("totalRegistros")) is int:
             yield Total(page["totalRegistros"])
         page, path = page["data"], f"{path}/data"
@@ -139,12 +164,16 @@ def _parse(document: Document, make: Callable[[Any, str], Record]) -> Iterator[P
         page = [page]
     if not isinstance(page, list):
         raise BadFile("it is not a PNCP page: it has no `data` array of records")
-    yield from each_item(page, make, path)
+    if not path and page and all(_is_envelope(item) or type(item) is list for item in page):  # pages saved together
+        for place, item in enumerate(page):
+            yield from _parse(item, make, f"/{place}")
+    else:
+        yield from each_item(page, make, path)
 
 
 def parse_contracts(document: Document) -> Iterator[Parsed]:
-    return _parse(document, _contract)
+    return _parse(document.json(lines=True), _contract)
 
 
 def parse_purchases(document: Document) -> Iterator[Parsed]:
-    return _parse(document, _purchase)
+    return _parse(document.json(lines=True), _purchase)
