@@ -42,6 +42,7 @@ class Snapshot:
     name: str
     context: str
     imported: bool
+    replayed: bool = False
 
 
 @dataclass
@@ -156,6 +157,11 @@ def extract(source: Source, store: Store, secret: bytes, folder: Path, snapshot:
             raise BadFile("it holds no records")
     except AtlasError as error:
         result.error = str(error)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        if snapshot.replayed:  # it was readable once, so the fault is the new parser's
+            raise
+        # Left waiting, one odd file would stop every later one of its source.
+        result.error = mask_text(f"its shape is not one that the parser knows ({error!r:.200})")
     result.rejects = [Reject(mask_text(locator), mask_text(reason)[:500]) for locator, reason in result.rejects]
     result.unknown = set(map(mask_text, result.unknown))
     return result

@@ -40,7 +40,7 @@ def is_waiting(lake: Lake, source: Source) -> bool:
 
 
 def snapshot_of(row: Any) -> tuple[Snapshot, int]:
-    return Snapshot(row.id, row.sha256, row.nome, row.contexto, row.url is None), row.bytes
+    return Snapshot(row.id, row.sha256, row.nome, row.contexto, row.url is None, row.estado == "read"), row.bytes
 
 
 class _ImportRefused(Exception):

@@ -136,6 +136,16 @@ def test_one_bad_file_keeps_its_whole_import_out_and_stored(home):
     assert home.tuples("SELECT estado FROM atlas_snapshots") == [("refused",), ("refused",)]
 
 
+def test_a_file_that_crashes_the_parser_is_refused_and_stops_no_other(home, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr("atlas_assets.sources.sanctions._document", lambda cells: cells["no such column"])
+        [problem] = home.load("ceis", home.file(ceis(A), "odd.csv"), only=EVIDENCE)
+
+    assert problem.startswith("odd.csv: its shape is not one that the parser knows (KeyError")
+    assert not home.load("ceis", ceis(B), only=EVIDENCE)
+    assert home.value("SELECT count(*) FROM atlas_evidences") == 1
+
+
 def test_a_parser_fix_is_never_shown_as_a_change_by_the_government(home):
     home.load("ceis", ceis(A), only=EVIDENCE)
     source = source_named("ceis")
