@@ -66,7 +66,8 @@ class Lake:
             megabytes = int(self.settings.number("memory_mb", 1000))
             connection.execute(
                 f"SET memory_limit = '{megabytes}MB'; SET temp_directory = {literal(str(spill))};"
-                "SET enable_progress_bar = false; SET enable_external_file_cache = false"
+                "SET enable_progress_bar = false; SET enable_external_file_cache = false;"
+                "SET parquet_metadata_cache = true"  # files never change, and most are read by many queries
             )
             yield connection
 

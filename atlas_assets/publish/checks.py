@@ -80,6 +80,9 @@ def _repeated_key(lake: Lake, con: Connection, table: Table, drafts: Sequence[Pu
     if not (rows := rows_sql(lake.scan, drafts)):
         return None
     key, shown = ", ".join(table.key), "true" if table.shows == "history" else "atual"
+    # Distinct hashes prove distinct keys, and are far quicker to count.
+    if con.execute(f"SELECT count(*) = count(DISTINCT hash({key})) FROM ({rows}) WHERE {shown}").fetchall()[0][0]:
+        return None
     found = con.execute(f"SELECT {key} FROM ({rows}) WHERE {shown} GROUP BY ALL HAVING count(*) > 1 LIMIT 1").fetchall()
     return f"{key} = {', '.join(map(str, found[0]))} appears twice" if found else None
 

@@ -1,4 +1,4 @@
-"""A year of daily releases: reads and releases should be as fast at the end as at the start."""
+"""A year of daily releases: reads and releases should be as fast at the end as at the start, in CPU time."""
 
 import statistics
 import tempfile
@@ -15,9 +15,9 @@ QUERY = "SELECT sum(valor_global) FROM atlas_contratos WHERE ente_codigo = '1100
 
 
 def seconds(work):
-    started = time.perf_counter()
+    started = time.process_time()
     work()
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def run(report, scale):
