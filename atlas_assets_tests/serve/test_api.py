@@ -64,6 +64,12 @@ def test_every_comparison_leads_to_its_inputs_even_once_superseded(demo, demo_ho
     assert releases == {1, 2}
 
 
+def test_a_list_of_entes_alone_does_not_make_a_state_look_collected(demo):
+    states = {row["fonte"]: row["estado"] for row in demo.get("/api/public/atlas/43").json()["cobertura"]}
+
+    assert (states["siconfi"], states["tce-rs"], states["ceis"]) == ("nao_coletada", "nao_coletada", "completa")
+
+
 def test_a_municipality_has_every_rule_and_its_own_spending(demo, demo_home):
     reply = json.loads(demo.get(f"{API}/{TOWN}").text, parse_float=Decimal)
     assert (reply["nome"], reply["uf"], reply["release"]) == (TOWNS[0].name, "RS", 2)

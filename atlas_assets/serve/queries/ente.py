@@ -15,6 +15,8 @@ _NOT_COMPARED = "Não há dados coletados que permitam aplicar esta regra a este
 _NO_SOURCE = "Nenhuma fonte do Atlas traz os dados desta regra para este ente."
 # The entes that a source can speak of, by the start of their codes. Law, case law and news are about none.
 _REACH = {"tce-rs": ("43",), "tce-sp": ("35",), "lexml": (), "stj": (), "noticias": ()}
+# These only list who exists. Having one says nothing of whether an ente's own data was collected.
+_DIRECTORIES = {("ibge", "municipio"), ("ibge", "estado"), ("siconfi", "ente"), ("tce-rs", "orgao")}
 
 
 def _reaches(source: str, code: str) -> bool:
@@ -61,7 +63,8 @@ def coverage(edition: Edition, code: str) -> list[Row]:
     spans: dict[str, list[Row]] = {slug: [] for slug in all_sources() if _reaches(slug, code)}
     for name in (code, f"{code[:2]}{EVERYTHING}", EVERYTHING):
         for span in edition.summary("cobertura", name) or ():
-            spans.get(span.pop("fonte"), []).append(span)
+            if (span["fonte"], span["tipo"]) not in _DIRECTORIES:
+                spans.get(span.pop("fonte"), []).append(span)
     listed = []
     for slug, found in spans.items():
         kept = [s for s in found if s["estado"] == "completa" or not any(_supersedes(whole, s) for whole in found)]
