@@ -1,12 +1,17 @@
 """The CPF of a natural person, and how it is masked as `***.456.789-**`."""
 
 import re
+from typing import Any
 
 from atlas_assets.brazil import cnpj
 
 _DIGITS = r"(?:\d{3}(?:\. ?| )\d{3}(?:\. ?| )\d{3}[./]|\d{3}(?:\. ?| )?\d{3}(?:\. ?| )?\d{3}(?: ?[-–] ?| )?)\d{2}"
+# After the word itself, a number is a CPF even with a digit lost, added or mistyped.
+_WORD, _LOOSE = r"[Cc]\.?[Pp]\.?[Ff]", r"\d(?:\.?\d){5,9}(?: ?[-–] ?|[./])?\d\d"
 # Free of look-arounds, so that RE2 can pick out the few texts worth a closer look, in JSON too.
-CANDIDATE = rf"(?:^|\D|\\u00\d\d){_DIGITS}(?:\D|$)"
+CANDIDATE = rf"(?:(?:^|\D|\\u00\d\d){_DIGITS}|{_WORD}_?\d?[^\d*]{{0,60}}{_LOOSE})(?:\D|$)"
+_LINK = r"[\s:.,;=/#º°_(–-]|mf|cnpj|sob|ou|o|n(?:[uú]m(?:ero)?|ro?)?|d[aeo] [^\W\d]{1,20}"
+_LABELLED = re.compile(rf"({_WORD}(?i:(?>{_LINK}){{0,14}}))({_LOOSE})(?![./-]?\d|[A-Za-z])")
 # Eleven digits with a decimal part are an amount in the tens of billions.
 _SPELLINGS = re.compile(rf"(?<!\d)(?!\d{{11}}[.,]\d{{1,8}}(?![\d./-])){_DIGITS}(?!\d)", re.ASCII)
 _PUNCTUATED = re.compile(r"\d{3}\.\d{3}\.\d{3}-\d{2}")
@@ -57,9 +62,32 @@ def _masked(match: re.Match[str]) -> str:
     return found if _DIGEST.fullmatch(word) or cnpj.is_valid(word) else mask(digits)
 
 
+def _masked_after_label(match: re.Match[str]) -> str:
+    """Under `CPF/CNPJ` it may be a company's number that lost its zeros. Eight digits may be a date."""
+    digits = re.sub(r"\D", "", match[2])
+    company = "cnpj" in match[1].lower() and cnpj.is_valid(digits.zfill(14))
+    denied = match.string.endswith(("sem ", "Sem ", "SEM "), 0, match.start())  # TCE-SP's local codes
+    if denied or (not is_valid(digits.zfill(11)) and (company or len(digits) == 8)):
+        return match[0]
+    return match[1] + mask(digits.zfill(11))
+
+
 def mask_text(text: str) -> str:
-    """Masks eleven digits whose check digits fit, and anything punctuated exactly as a CPF.
+    """Masks eleven digits whose check digits fit, anything punctuated exactly as a CPF, and a number called one.
 
     Digits inside a hex digest or a CNPJ with letters are no CPF, and stay.
     """
-    return _SPELLINGS.sub(_masked, text)
+    return _LABELLED.sub(_masked_after_label, _SPELLINGS.sub(_masked, text))
+
+
+def mask_fields(value: Any, name: str = "") -> Any:
+    """Parsed JSON, with each number that a field's `name` calls a CPF masked, whether or not it is text."""
+    if isinstance(value, dict):
+        return {key: mask_fields(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [mask_fields(item, name) for item in value]
+    if "cpf" not in name.lower():
+        return value
+    label = "CPF/CNPJ " if "cnpj" in name.lower() else "CPF "
+    labelled = label + str(value).removesuffix(".0")
+    return value if (masked := mask_text(labelled)) == labelled else masked.removeprefix(label)

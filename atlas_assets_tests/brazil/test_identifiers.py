@@ -1,3 +1,6 @@
+import json
+
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,3 +71,61 @@ def test_other_numbers_stay(text):
 )
 def test_a_document_field_is_a_cpf_however_it_was_padded(written, declared, found):
     assert cpf.of_document(written, declared) == found
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "CPF ",
+        "cpf:",
+        "C.P.F. nº ",
+        "CPF/MF sob o n.º ",
+        "CPF/CNPJ: ",
+        "CPF do responsável: ",
+        "CPF número\n",
+        "SILVACPF",
+    ],
+)
+@pytest.mark.parametrize(
+    ("written", "masked"),
+    [
+        ("12345678900", "***.456.789-**"),
+        ("123456789-00", "***.456.789-**"),
+        ("1234567890", "***.345.678-**"),
+        ("12.345.678-90", "***.345.678-**"),
+        ("123456797", "***.234.567-**"),
+        ("12345601", "***.123.456-**"),
+        ("123456789099", "***.456.789-**"),
+    ],
+)
+def test_a_number_called_a_cpf_is_masked_with_a_digit_lost_added_or_mistyped(label, written, masked):
+    text = f"{label}{written}, residente"
+    assert cpf.mask_text(text) == f"{label}{masked}, residente"
+    assert pc.match_substring_regex(json.dumps(text, ensure_ascii=False), cpf.CANDIDATE).as_py()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CPF/CNPJ 00.000.000/0001-91",
+        "CPF/CNPJ 360305000104",
+        "CPF ***.456.789-** processo 1234567890",
+        "CPF regular, processo 1234567890",
+        "CPF: 12.03.2024",
+        "SEM CPF/CNPJ - 300003612",
+    ],
+)
+def test_other_numbers_near_the_word_stay(text):
+    assert cpf.mask_text(text) == text
+
+
+def test_a_field_whose_name_says_cpf_is_masked_whatever_its_type():
+    hidden = {"cpfFiscal": 1234567890, "socios": [{"nr_cpf_2": "12345678900"}], "cpfs": [12345678909]}
+    kept = {"cpfCnpj": 360305000104, "qtdCpf": 3, "valor": 12345678909, "cpf": None}
+
+    assert cpf.mask_fields(hidden | kept) == kept | {
+        "cpfFiscal": "***.345.678-**", "socios": [{"nr_cpf_2": "***.456.789-**"}], "cpfs": ["***.456.789-**"],
+    }  # fmt: skip
+    for name, value in hidden.items():
+        assert pc.match_substring_regex(json.dumps({name: value}), cpf.CANDIDATE).as_py()
+    assert not pc.match_substring_regex('{"CPF OU CNPJ DO SANCIONADO":"00000000000191"}', cpf.CANDIDATE).as_py()
