@@ -96,7 +96,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
             level="resumo",
             sets=[sets[ente, year]],
             steps=result.steps,
-            remedy=_remedy(ente, year),
+            remedy=_remedy(ente, year) if gap or (State.INS, _CAUSES[State.INS]) in outcomes else "",
         )
 
 

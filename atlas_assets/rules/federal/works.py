@@ -104,6 +104,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
         noun = f"projeto(s) cadastrado(s) em {year}" + ("" if owner else ", de responsável não identificado")
         gap = None if readings(place, registered) else "O ObrasGov não foi coletado por completo."
         result = tally(frozenset(Counter(outcomes).items()), noun, gap)
+        command = collect_command(["obrasgov"], place) + ("" if ibge.uf_of(place or "") else f" --from {year}-01-01")
         yield Comparison(
             owner,
             year,
@@ -114,7 +115,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
             parameters=[facts.always(parameter.name) for parameter in _PARAMETERS],
             sets=[sets[group, year]],
             steps=result.steps,
-            remedy=collect_command(["obrasgov"], place) + ("" if ibge.uf_of(place or "") else f" --from {year}-01-01"),
+            remedy=command if gap else "",
         )
 
 

@@ -66,7 +66,7 @@ def _compare(facts: Facts, year: _Year, key: _Key, note: str = "") -> Comparison
     scope = {"relatorio": report, "periodicidade": periodicity}
     result = partial(Comparison, year.ente, year.year, period=period, scope=scope)
     if not (found := _deadline(facts, year.ente, report, end)):
-        return result(State.INS, f"{name}: falta o prazo válido em {end:%d/%m/%Y}.")
+        return result(State.INS, f"{name}: falta o prazo válido em {end:%d/%m/%Y}.", remedy="")
     parameter, deadline = found
     due, steps = f"{deadline:%d/%m/%Y}", [Step("Fim do período", end), Step("Prazo", deadline)]
     result = partial(result, parameters=[parameter], steps=steps)
@@ -77,13 +77,13 @@ def _compare(facts: Facts, year: _Year, key: _Key, note: str = "") -> Comparison
             return result(State.NA, f"{name}: na última leitura do extrato, o prazo de {due} não tinha vencido.{note}")
         reason = f"{name}: não consta do extrato do SICONFI, lido depois do prazo de {due}.{note}"
         return result(State.OUT, reason, sets=[year.extrato] if year.extrato else [])
+    result = partial(result, inputs=[row], remedy="")
     if not row["data_status"]:
-        return result(State.INS, f"{name}: o extrato não traz a data da entrega.", inputs=[row])
+        return result(State.INS, f"{name}: o extrato não traz a data da entrega.")
     day = row["data_status"].replace(tzinfo=UTC).astimezone(BRASILIA).date()
     rectified, late = row["status"] == "RE", (day - deadline).days
     steps += [Step("Retificação" if rectified else "Homologação", day), Step("Data − prazo", late, "dias")]
     said = f"{name}: {'retificado' if rectified else 'homologado'} em {day:%d/%m/%Y}"
-    result = partial(result, inputs=[row])
     if late <= 0:
         return result(State.OK, f"{said}, dentro do prazo de {due}.", value=Decimal(0))
     if rectified:

@@ -63,7 +63,11 @@ def _compare(facts: Facts, reading: Reading) -> Comparison:
     result = annex.comparison()
     if not now:
         state = State.NA if reading.comparison.state is State.NA else State.INS
-        return result(state, f"Não há percentual e limite a acompanhar. {reading.comparison.reason}")
+        return result(
+            state,
+            f"Não há percentual e limite a acompanhar. {reading.comparison.reason}",
+            remedy=reading.comparison.remedy,
+        )
     run, before = _excess(now, reading.earlier)
     shown = [*filter(None, [before]), *run] if now.over else run[-2:]
     steps = [*(measure.step for measure in shown), Step("Limite máximo", now.limit.value, "%")]

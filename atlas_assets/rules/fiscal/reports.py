@@ -47,9 +47,11 @@ class Annex:
         return f"{self.period}º {PERIOD_NAMES[self.periodicity]} de {self.year}"
 
     def comparison(self, **scope: Any) -> partial[Comparison]:
-        """Takes a state and a reason."""
+        """Takes a state and a reason. Collecting again adds nothing to what the API has already served."""
         scope |= {"periodicidade": self.periodicity, "poder": self.branch, "instituicao": self.body}
-        return partial(Comparison, self.ente, self.year, period=self.period, scope=scope, inputs=self.evidence)
+        remedy = None if any(row["leiaute"] != "api" for row in self.evidence) else ""
+        about = partial(Comparison, self.ente, self.year, period=self.period, scope=scope)
+        return partial(about, inputs=self.evidence, remedy=remedy)
 
     def cell(self, code: str, *columns: str) -> Decimal | None:
         """None when it is absent, which is never a stated zero, or when it repeats with two values."""

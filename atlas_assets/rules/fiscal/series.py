@@ -107,7 +107,7 @@ def _compare(facts: Facts, annex: Annex) -> tuple[Comparison, Measure | None]:
     limit, prudential, alert = (facts.parameter(name, annex.end) for name in names)
     if not (limit and prudential and alert):
         reason = f"{said}; falta o limite próprio deste órgão, que a LRF reparte dentro de cada Poder."
-        return result(State.INS, reason, value=rounded(share), steps=steps), None
+        return result(State.INS, reason, value=rounded(share), steps=steps, remedy=""), None
     printed = annex.cell(accounts.PERSONNEL, "% sobre a RCL Ajustada", "% sobre a RCL")
     state, band, text = place(facts, share, printed, bands_of(limit, alert, prudential), steps)
     implausible = facts.always(IMPLAUSIBLE.name)
