@@ -15,6 +15,7 @@ def _readings(text: str) -> dict[str, Decimal]:
     plain = re.sub(r"R\$|[\s'’]", "", text).replace("−", "-")
     if plain.startswith("(") and plain.endswith(")"):
         plain = "-" + plain[1:-1]
+    plain = re.sub(r"^(-?)(?=[.,]\d\d?$)", r"\g<1>0", plain)  # a database export writes 0,50 as `,5`
     return {
         mark: Decimal(plain.replace("." if mark == "," else ",", "").replace(",", "."))
         for mark, spelling in _SPELLING.items()

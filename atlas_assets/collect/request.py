@@ -9,6 +9,8 @@ from atlas_assets.brazil.dates import today
 from atlas_assets.errors import UsageError
 
 EVERYTHING = "*"
+# The one shortfall that also withdraws what earlier readings of the same ente and period claimed.
+RETRACTED = "há um órgão, encontrado depois da coleta, cujos registros ainda não foram lidos"
 
 
 class Request(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -78,3 +80,4 @@ class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
     expected: int | None = None
     imported: bool = False
     period: tuple[date | None, date | None] = (None, None)
+    national: bool = False  # the operator states that the files are the whole country's
