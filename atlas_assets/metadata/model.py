@@ -90,13 +90,40 @@ class Projection:
     sql: str
 
 
+@dataclass(frozen=True, eq=False)
+class Slicing:
+    """Says that each slice of a derivation's result follows from the same slice of its inputs.
+
+    After a change, only the slices that it touched are computed again. `result` and `cut` are SQL for the slice of a
+    row: of the result, and of each table of which `compute` then sees only those slices. For a table that it sees
+    whole, `reach` is a query for the `ano` (or null) and the `fatia` that the rows in `mudadas` bear on.
+    With `towns`, slices are `town_sql`, and `compute` may read the cut tables' coverage by ente. It may read no other
+    coverage of the tables named here. A change to any other table touches every slice.
+    """
+
+    result: str
+    cut: Mapping[str, str]
+    reach: Mapping[str, str] = field(default_factory=dict)
+    towns: bool = False
+
+
+def town_sql(ente: str) -> str:
+    """Each town is a slice. All else is one, since a state's or the Union's body may buy for several entes."""
+    return f"CASE WHEN length({ente}) = 7 THEN {ente} ELSE '' END"
+
+
+def by_town(*tables: str, ente: str = "ente_codigo", reach: Mapping[str, str] | None = None) -> Slicing:
+    """For a result whose `codigo_ibge` is the `ente` of the rows that it comes from."""
+    return Slicing(town_sql("codigo_ibge"), dict.fromkeys(tables, town_sql(ente)), reach or {}, towns=True)
+
+
 @dataclass(frozen=True)
 class Derivation:
     """Computes rows of a table from other tables, a partition at a time.
 
     Tables in `driven_by` decide which partitions exist. They need a column `ano` (yearly grain) or
     their own monthly partitions, and `compute` sees only the rows of the partitions that are out
-    of date. Tables in `also_reads` are seen whole, and any change to them recomputes everything.
+    of date. Tables in `also_reads` are seen whole, and any change to them outdates every partition.
     The result needs the column `ano` or `mes` (yyyy-mm), as the grain asks. Rows are stored as a
     difference, so storage grows by what changed. `version` must change whenever the logic does.
     """
@@ -111,6 +138,7 @@ class Derivation:
     also_reads: tuple[str, ...] = ()
     asset: str | None = None  # derivations that share a name here are built by one asset
     settings: Callable[[Any], Any] = field(default=lambda lake: None)  # JSON that the result depends on
+    slicing: Slicing | None = None
 
 
 def evidence_uid(description: str = "The version of the record that this row comes from") -> Column:

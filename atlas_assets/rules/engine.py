@@ -122,4 +122,5 @@ def derivation_of(rule: Rule) -> Derivation:
         rule.also_reads,
         asset="comparisons",
         settings=lambda lake: settings_of(rule, applied(lake)),
+        slicing=rule.slicing,
     )

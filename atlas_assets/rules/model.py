@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from atlas_assets.brazil import ibge
+from atlas_assets.metadata.model import Slicing
 
 if TYPE_CHECKING:
     from atlas_assets.rules.facts import Facts
@@ -96,7 +97,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Rule:
-    """`driven_by` and `also_reads` are as in `Derivation`. Raise `version` whenever a result could change."""
+    """`driven_by`, `also_reads` and `slicing` are as in `Derivation`. Raise `version` when a result could change."""
 
     slug: str
     number: int
@@ -111,6 +112,8 @@ class Rule:
     driven_by: tuple[str, ...]
     also_reads: tuple[str, ...] = ()
     unit: str | None = None  # of a comparison's value
+    limits: Mapping[str, State] = field(default_factory=dict, hash=False)  # steps that are limits, and the state past
+    slicing: Slicing | None = None
 
 
 def collect_command(

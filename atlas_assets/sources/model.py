@@ -23,6 +23,7 @@ class Kind:
     volatile: frozenset[str] = frozenset()  # change with no change of meaning, and stay out of the payload
     codes: Mapping[tuple[str, ...], frozenset[Any]] = field(default_factory=dict)  # by path in the record
     whole: bool = False  # one file lists every record, so a complete one shows which were removed
+    directory: bool = False  # only lists who exists, so says nothing of whether an ente's own data was collected
 
 
 class Record(NamedTuple):
@@ -84,6 +85,7 @@ class Source:
     stale_after: timedelta  # a source that has not changed for this long has stopped
     poll_every: timedelta = timedelta(hours=6)
     interval: float = 1.0  # seconds between requests
+    reach: tuple[str, ...] = ("",)  # the entes that it can speak of, by the start of their codes
     shares_host_with: str | None = None
     parser_version: int = 1
     personal_data: bool = False  # its raw bytes may hold some, so they are never public
