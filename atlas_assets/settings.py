@@ -1,6 +1,7 @@
 """Settings: an `ATLAS_<NAME>` variable, else `<name>` in `atlas.toml` under the home folder."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,15 +11,76 @@ from typing import Any
 from atlas_assets.errors import UsageError
 from atlas_assets.files.text import decode
 
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_FLAGS = dict.fromkeys(("1", "true", "yes", "on", "sim"), True)
+_FLAGS |= dict.fromkeys(("0", "false", "no", "off", "nao", "não"), False)
+# By prefix. A misspelt name is an error, because a default in its place could publish what was to wait for approval.
+_NAMES = {
+    "": "broker_url contact database_url demo enrich memory_mb poll_seconds public_url semi_automated storage_url "
+    "token watch watchdog_seconds webhook_url",
+    "cases_": "concurrency embedding_model job_timeout max_matches_per_phase max_upload_mb min_precedent_score retries "
+    "rules_version storage_url strict_infra upload_dir url_seconds workflow_timeout",
+    "datasus_": "datasets",
+    "http_": "attempts backoff timeout",
+    "lexml_": "tipos",
+    "llm_": "api_key daily_cost daily_tokens input_price model output_price provider region share share_extract "
+    "share_link share_live",
+    "neo4j_": "database password uri user",
+    "noticias_": "recent_days sites",
+    "pncp_": "modalidades termos",
+    "transferegov_": "partes",
+}
+_KNOWN = {prefix + name for prefix, names in _NAMES.items() for name in names.split()}
+_OF_A_SOURCE = ("_base_url", "_interval")
+_BACKSLASH = "a value with a backslash, such as a Windows path, goes in 'single quotes'"
+
+
+def is_known(name: str) -> bool:
+    return name in _KNOWN or name.endswith(_OF_A_SOURCE)
+
+
+def _nearest(name: str, cutoff: float) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(name, _KNOWN, 1, cutoff)), None)
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
-        name = prefix + key.lower().replace("-", "_")
+        name = (prefix + key.lower().replace("-", "_")).removeprefix("atlas_")
         if isinstance(value, dict):
             yield from _flatten(value, f"{name}_")
         else:
+            yield name, value
+
+
+def _from_file(file: Path) -> Iterator[tuple[str, Any]]:
+    text = decode(file.read_bytes()).replace("\xa0", " ")
+    try:
+        table = tomllib.loads(re.sub(r"\r\n?", "\n", text))
+    except RecursionError:
+        raise UsageError(f"{file}: it is nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        hint = _BACKSLASH if "\\" in text else 'a line is written as name = "value", in straight quotes'
+        raise UsageError(f"{file}: {error}; {hint}") from error
+    for name, value in _flatten(table):
+        if not is_known(name):
+            # A key under a [section] takes its name as a prefix, also when it was only added at the end of the file.
+            if plain := max((known for known in _KNOWN if name.endswith(f"_{known}")), key=len, default=None):
+                raise UsageError(f"{file}: {name} is not a setting: put {plain} above the first [section]")
+            near = _nearest(name, 0.7)
+            raise UsageError(f"{file}: {name} is not a setting{f': did you mean {near}?' if near else ''}")
+        if isinstance(value, str) and re.search(r"[\b\f]|^[A-Za-z]:[\t\n\r]", value):
+            raise UsageError(f"{file}: {name}: {_BACKSLASH}")
+        yield name, value
+
+
+def _from_environment() -> Iterator[tuple[str, str]]:
+    """Other programs use the prefix too, so only a near miss is an error."""
+    for key, value in os.environ.items():
+        if key.startswith("ATLAS_") and value.strip():
+            name = key.removeprefix("ATLAS_").lower()
+            if name != "home" and not is_known(name) and (near := _nearest(name, 0.8)):
+                raise UsageError(f"{key} is not a setting: did you mean {variable(near)}?")
             yield name, value
 
 
@@ -32,18 +94,13 @@ class Settings:
     @classmethod
     def load(cls, home: Path | str | None = None) -> "Settings":
         folder = Path(home or os.environ.get("ATLAS_HOME") or ".atlas").expanduser().resolve()
-        values: dict[str, Any] = {}
-        if (file := folder / "atlas.toml").is_file():
-            try:
-                values.update(_flatten(tomllib.loads(decode(file.read_bytes()))))
-            except tomllib.TOMLDecodeError as error:
-                raise UsageError(f"{file}: {error}") from error
-        values.update(
-            (name[6:].lower(), value)
-            for name, value in os.environ.items()
-            if name.startswith("ATLAS_") and value.strip()
-        )
-        return cls(folder, values)
+        file = folder / "atlas.toml"
+        if file.is_file():
+            return cls(folder, dict(_from_file(file)) | dict(_from_environment()))
+        for other in folder.glob("[aA][tT][lL][aA][sS].*"):
+            if other.name.lower() in ("atlas.toml", "atlas.toml.txt"):  # as Notepad saves it
+                raise UsageError(f"{other}: rename it to {file.name}")
+        return cls(folder, dict(_from_environment()))
 
     def text(self, name: str, default: str = "") -> str:
         value = self.values.get(name.replace("-", "_"), default)
