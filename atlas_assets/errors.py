@@ -2,6 +2,8 @@
 
 from atlas_assets.brazil.cpf import mask_text
 
+OUT_OF_MEMORY = "it does not fit in this machine's memory: split it into smaller files"
+
 
 class AtlasError(Exception):
     """Something failed for a reason that the message names. Exit status 1."""

@@ -20,6 +20,9 @@ class _Atlas(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except MemoryError:
+            click.echo("atlas: this machine ran out of memory: give it smaller files, or a narrower request", err=True)
+            ctx.exit(1)
         except (AtlasError, OSError) as error:
             click.echo(f"atlas: {error}", err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)

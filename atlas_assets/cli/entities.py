@@ -3,7 +3,6 @@
 import getpass
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -74,8 +73,9 @@ def match(file: str) -> None:
     from atlas_assets.entities.pairs import judged
     from atlas_assets.files.document import Document
 
+    document = Document.typed(file)
     try:
-        rows = list(judged(Document.of(file, sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())))
+        rows = list(judged(document))
     except BadFile as error:
         raise BadFile(f"{file}: {error}") from error
     from atlas_assets.files.output import csv_cell

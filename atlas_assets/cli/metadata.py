@@ -48,10 +48,9 @@ def import_sheet(file: str, table: str | None, level: tuple[str, ...]) -> None:
     if not all(re.fullmatch(r"\w+=\w+", pair) for pair in level):
         raise UsageError("--level is written COLUMN=LEVEL")
     levels = {column.lower(): entity for column, _, entity in (pair.partition("=") for pair in level)}
+    document = Document.typed(file)
     try:
-        columns, unplaced, ignored = sheets.read(
-            Document.of(file, Path(file).read_bytes()), all_tables().get(name), levels
-        )
+        columns, unplaced, ignored = sheets.read(document, all_tables().get(name), levels)
     except BadFile as error:
         raise BadFile(f"{file}: {error}") from None
     lake = open_lake(create=True)

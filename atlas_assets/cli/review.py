@@ -19,10 +19,11 @@ def review() -> None:
 @click.option("--reply", is_flag=True, help="It is the reply of whoever the comparison is about.")
 def add(uid: str, text: str, author: str, reply: bool) -> None:
     """Add a note, which cannot be edited or removed. With `-` as TEXT, it is read from standard input."""
+    from atlas_assets.files.document import read_file
     from atlas_assets.files.text import decode
     from atlas_assets.publish.reviews import add_note
 
-    text = decode(sys.stdin.buffer.read()) if text == "-" else text
+    text = decode(read_file("-", 1 << 20)) if text == "-" else text
     note = add_note(open_lake(), uid, author, text, "resposta" if reply else "revisao")
     click.echo(f"note {note.id} added to {note.regra} {note.escopo}")
 

@@ -35,7 +35,7 @@ def _proposed(lake: "Lake", file: Path | None) -> "Added":
     if not path.exists():
         click.echo(f"there is no {path}, so the parameters stay as they are", err=True)
         return applied(lake)
-    added = read_parameters(Document.of(str(path), path.read_bytes()))
+    added = read_parameters(Document.typed(path))
     for slug, before in applied(lake).items():
         for dropped in (parameter for parameter in before if parameter not in added.get(slug, ())):
             click.echo(f"{slug}: the applied {dropped.name} = {dropped.value} is not in {path}, and goes", err=True)

@@ -13,7 +13,7 @@ _MAX_LINES = 20
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--municipio", required=True, metavar="CODE", help="The buyer's 7-digit IBGE code.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
 @click.option(
@@ -47,11 +47,11 @@ def screen(
     style = style or (output and output.suffix[1:].lower()) or "csv"
     if style not in screening.FORMATS:
         raise UsageError(f"{output}: a receipt is .csv, .xlsx or .json")
-    if output and output.exists() and output.samefile(file):
+    if output and output.exists() and file.exists() and output.samefile(file):
         raise UsageError(f"{output} is the list itself: give the receipt another name")
     if style == "xlsx" and not output and sys.stdout.isatty():
         raise UsageError("an XLSX receipt needs --output")
-    document, layout = Document(file.name, lambda: file.open("rb")), screening.Layout(cnpj_column, date_column, on)
+    document, layout = Document.typed(file), screening.Layout(cnpj_column, date_column, on)
     receipt = screening.screen(open_lake(), document, municipio.strip(), release, layout)
     data = screening.FORMATS[style].write(receipt)
     if output:

@@ -24,9 +24,7 @@ def _quoted(cell: re.Match[str]) -> str:
 
 def judged(document: Document) -> Iterator[list[str]]:
     """The header and the rows, with a last column `merge`."""
-    [member, *others] = document.members()
-    if others:
-        raise BadFile("the archive holds more than one file")
+    member = document.single()
     if not member.is_workbook and b"\t" in member.head:
         member = Document.of(member.name, _OPENING_QUOTE.sub(_quoted, decode(member.read())).encode())
     sheet = read_sheet(member, COLUMNS)
@@ -39,6 +37,8 @@ def judged(document: Document) -> Iterator[list[str]]:
             raise BadFile(f"line {line} has {problem}")
         if kind not in TYPES:
             raise BadFile(f"line {line}: the type is {kind[:20]!r}, not one of {', '.join(TYPES)}")
+        if not (one and other):
+            raise BadFile(f"line {line}: a name is missing")
         if max(len(one), len(other)) > MAX_NAME:
             raise BadFile(f"line {line}: a name is longer than {MAX_NAME} characters")
         merges = match(one, other, kind).verdict is Verdict.SAME

@@ -87,7 +87,7 @@ def _refusal(row: Row, name: str, seen: Mapping[str, Cells], declared: Mapping[s
 
 def read(document: Document, table: Table | None, levels: Mapping[str, str]) -> Imported:
     """Reads by header name. For a declared table, keeps only what differs from the declaration."""
-    sheet = read_sheet(document, HEADER[:3], (*HEADER[3:], *TRANSLATIONS))
+    sheet = read_sheet(document.single(), HEADER[:3], (*HEADER[3:], *TRANSLATIONS))
     fields = [name for name in sheet.columns if name in (*HEADER[1:], *TRANSLATIONS)]
     result = Imported({}, [], [name for name in sheet.columns if name not in ("", "name", *fields)])
     declared = described(table, {})

@@ -1,8 +1,8 @@
 """A comparison with all that it cites, as a BagIt (RFC 8493) ZIP that can be checked offline."""
 
+import hashlib
 import io
 import zipfile
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,8 @@ from atlas_assets import __version__
 from atlas_assets.brazil import cpf
 from atlas_assets.errors import AtlasError, BadFile
 from atlas_assets.evidence.canonical import UID_SQL
-from atlas_assets.files.document import MAX_BYTES, MAX_EXPANSION, Document
+from atlas_assets.files.archive import Allowance, zip_members
+from atlas_assets.files.document import Document, read_file
 from atlas_assets.lake import suppressions
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.schema.collection import snapshots
@@ -151,15 +152,11 @@ def write_bundle(reader: Reader, uid: str, out: IO[bytes]) -> None:
 def _members(path: Path) -> dict[str, Document]:
     """The bag's files by their path in it, from a ZIP or from the folder that it unpacks to."""
     if path.is_dir():
-        found = [
-            Document(f.relative_to(path).as_posix(), partial(io.FileIO, f)) for f in path.rglob("*") if f.is_file()
-        ]
+        paths = (file for file in path.rglob("*") if file.is_file())
+        found = [Document(f.relative_to(path).as_posix(), partial(io.FileIO, f), f.stat().st_size) for f in paths]
     else:
-        archive = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
-        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-        if sum(entry.file_size for entry in entries) > min(MAX_BYTES, MAX_EXPANSION * path.stat().st_size):
-            raise BadFile(f"it expands past {MAX_BYTES >> 30} GiB or {MAX_EXPANSION} times its size")
-        found = [Document(entry.filename, partial(archive.open, entry)) for entry in entries]
+        data = read_file(path)
+        found = [Document(*member) for member in zip_members(data, Allowance.of(len(data)))]
     roots = [d.name.removesuffix("bagit.txt") for d in found if d.name.rpartition("/")[2] == "bagit.txt"]
     if len(roots) != 1:
         raise BadFile("it is not an Atlas bundle, which is a ZIP with one bagit.txt")
@@ -243,7 +240,8 @@ def _snapshot_problems(index: Index, served: Served, data: bytes) -> Iterator[st
 def _problems(files: dict[str, Document]) -> Iterator[str]:
     digests = {}
     for name, document in files.items():
-        digests[name] = sha256(document.read())
+        with document.open() as stream:
+            digests[name] = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
     yield from _hash_problems(files, digests)
     if _INDEX not in files or _COMPARISON not in files:
         raise BadFile(f"it is not an Atlas bundle: it lacks {_INDEX} or {_COMPARISON}")
@@ -264,8 +262,6 @@ def verify_bundle(path: Path | str) -> list[str]:
             problems.append(problem)
     except OSError as error:
         problems.append(f"{path}: {error.strerror or error}")
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        problems.append(f"{path}: it is not a whole ZIP ({error})")
-    except (AtlasError, ValueError, msgspec.DecodeError, RuntimeError) as error:  # the last: an encrypted ZIP
-        problems.append(f"{path}: {error}")
+    except (AtlasError, ValueError, msgspec.DecodeError, RecursionError) as error:
+        problems.append(f"{path}: {str(error).removeprefix(f'{path}: ')}")
     return problems

@@ -10,6 +10,7 @@ import msgspec
 
 from atlas_assets.errors import NotFound
 from atlas_assets.evidence.tables import EVIDENCES
+from atlas_assets.files.document import read_file
 from atlas_assets.lake import releases, suppressions
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Publication
@@ -147,7 +148,8 @@ def file_changes(source: Source, before: Path, after: Path) -> list[RecordChange
     """Between two saved files, with no home. `withdrawn` then means only that the second file lacks the record."""
     from atlas_assets.publish.reparse import records_in
 
-    a, b = (dict(records_in(source, path.name, path.read_bytes())) for path in (before, after))
+    files = [(path.name, read_file(path)) for path in (before, after)]
+    a, b = (dict(records_in(source, *file)) for file in files)
     return [
         RecordChange(urn, "changed", "fonte", None, None, field_changes(a[urn], b[urn]))
         if urn in a and urn in b

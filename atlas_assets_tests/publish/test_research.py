@@ -165,7 +165,7 @@ def test_a_bundle_is_a_bag_that_shows_any_tampering(atlas, built, tmp_path):
     ):
         assert problem in " ".join(verify_bundle(rewritten(bundle, tmp_path / "forged.zip", change)))
     bundle.write_bytes(bundle.read_bytes()[:-200])
-    assert "not a whole ZIP" in verify_bundle(bundle)[0]
+    assert "truncated or damaged" in verify_bundle(bundle)[0]
 
 
 def test_a_bundle_carries_snapshots_that_hold_no_personal_data(home, tmp_path):

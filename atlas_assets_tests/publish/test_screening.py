@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import subprocess
@@ -10,11 +11,12 @@ import pytest
 
 from atlas_assets.brazil import cnpj
 from atlas_assets.demo.players.sanctions import FINED, IMPEDIMENT, SUSPENSION, UNFIT, register_csv, sanction
-from atlas_assets.demo.world import TOWNS, Company, fictional_cnpj
+from atlas_assets.demo.world import COMPANIES, TOWNS, Company, fictional_cnpj
 from atlas_assets.errors import BadFile, UsageError
 from atlas_assets.files.document import Document
 from atlas_assets.lake.store import sha256
 from atlas_assets.publish.screening import FORMATS, Layout, listing, screen
+from atlas_assets.publish.screening.listing import read_list
 from atlas_assets.publish.screening.receipt import VERDICTS
 from atlas_assets.rules.model import State
 from atlas_assets_tests.home import Home
@@ -258,3 +260,24 @@ def test_the_command_imports_neither_dagster_nor_pandas(built):
     run = subprocess.run(command, env=built.env, capture_output=True, text=True, check=True)
 
     assert {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}.isdisjoint({"dagster", "pandas"})
+
+
+def test_no_sheet_of_suppliers_is_passed_over():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    tabs = [
+        (["cnpj", "data"], [COMPANIES[0].cnpj, "30/09/2026"]),
+        (["Data de assinatura", "CNPJ", "Notas"], ["01/10/2026", COMPANIES[1].cnpj, "aditivo"]),
+        (["cnpj"], [COMPANIES[2].cnpj]),
+    ]
+    for header, row in tabs:
+        (sheet := book.create_sheet()).append(header)
+        sheet.append(row)
+    book.save(saved)
+
+    entries = read_list(Document.of("lista", gzip.compress(saved.getvalue())), Layout())
+
+    assert [(entry.number, entry.day, entry.problem) for entry in entries] == [
+        (COMPANIES[0].cnpj, date(2026, 9, 30), None),
+        (COMPANIES[1].cnpj, date(2026, 10, 1), None),
+        (COMPANIES[2].cnpj, None, "Linha 2: falta a data."),
+    ]

@@ -1,9 +1,8 @@
 """A list of suppliers and dates, as people save it."""
 
-import io
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -13,9 +12,10 @@ from atlas_assets.brazil.dates import month_first, parse_date
 from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
-from atlas_assets.files.sheet import NoHeader, Row, read_sheet
+from atlas_assets.files.sheet import NoHeader, Row, Sheet, read_sheets
+from atlas_assets.publish.screening.receipt import Match
 
-MAX_ROWS, MAX_BYTES = 200_000, 64 << 20
+MAX_ROWS = 200_000
 _CNPJ = "cnpj"
 _DOCUMENTS = ("cnpj", "cpf cnpj", "cnpj cpf", "cpf ou cnpj", "cnpj ou cpf")
 _PARTIES = ("fornecedor", "empresa", "contratado", "contratada", "credor", "licitante", "favorecido", "supplier")
@@ -64,8 +64,6 @@ def _date_column(columns: Sequence[str], layout: Layout) -> str | None:
         raise BadFile(f"two columns are named {found[0]!r}: rename one")
     if len(found) > 1:
         raise BadFile(f"several columns hold dates ({', '.join(found)}): name one with --date-column")
-    if not found and not layout.on:
-        raise BadFile("no column is named `data`: add one, name it with --date-column, or give one date with --on")
     return found[0] if found else None
 
 
@@ -131,26 +129,29 @@ def _entry(row: Row, dates: str | None, names: str | None, last: str, layout: La
     )
 
 
-def read_list(document: Document, layout: Layout) -> list[Entry]:
-    """A fault of one row stays with that row. A fault that casts doubt on all of them refuses the file."""
-    with document.open() as stream:
-        if stream.seek(0, io.SEEK_END) > MAX_BYTES:
-            raise BadFile(f"the list is larger than {MAX_BYTES >> 20} MiB")
-    if not document.first_character:
-        raise BadFile("the file is empty")
-    aliases = dict.fromkeys([layout.cnpj_column] if layout.cnpj_column else _CNPJ_HEADERS, _CNPJ)
-    try:
-        sheet = read_sheet(document, [_CNPJ, *filter(None, [layout.date_column])], aliases=aliases)
-    except NoHeader as error:
-        raise BadFile(f"{error}. A list is a CSV or XLSX with the headers `cnpj` and `data`") from None
+def _entries(sheet: Sheet, layout: Layout, is_first: bool) -> Iterator[Entry]:
     if f"{_CNPJ}#2" in sheet.columns:
         raise BadFile("two columns may hold the supplier's CNPJ: rename the other one")
     dates, names = _date_column(sheet.columns, layout), next(iter(_columns(sheet.columns, _NAME_HEADERS)), None)
-    rows = list(itertools.islice(itertools.filterfalse(_is_total, sheet.rows), MAX_ROWS + 1))
-    if not 0 < len(rows) <= MAX_ROWS:
-        raise BadFile(f"the list has over {MAX_ROWS:,} rows: split it" if rows else "the list has no rows")
-    for row in rows:
+    if is_first and not (dates or layout.on):
+        raise BadFile("no column is named `data`: add one, name it with --date-column, or give one date with --on")
+    last = next(filter(None, reversed(sheet.columns)))
+    for row in itertools.filterfalse(_is_total, sheet.rows):
         if swapped := month_first([row.cells.get(dates or "", "")]):
             raise BadFile(f"line {row.line}: {swapped!r} has the month first; save the dates as dd/mm/yyyy")
-    last = next(filter(None, reversed(sheet.columns)))
-    return [_entry(row, dates, names, last, layout) for row in rows]
+        yield _entry(row, dates, names, last, layout)
+
+
+def read_list(document: Document, layout: Layout) -> list[Entry]:
+    """A fault of one row stays with that row. A fault that casts doubt on all of them refuses the file."""
+    aliases = dict.fromkeys([layout.cnpj_column] if layout.cnpj_column else _CNPJ_HEADERS, _CNPJ)
+    try:
+        sheets = list(read_sheets(document.single(), [_CNPJ, *filter(None, [layout.date_column])], aliases=aliases))
+    except NoHeader as error:
+        raise BadFile(f"{error}. A list is a CSV or XLSX with the headers `cnpj` and `data`") from None
+    lists = (sheet for sheet in sheets if not set(Match.__struct_fields__) <= set(sheet.columns))  # a receipt's detail
+    found = (entry for sheet in lists for entry in _entries(sheet, layout, sheet is sheets[0]))
+    entries = list(itertools.islice(found, MAX_ROWS + 1))
+    if not 0 < len(entries) <= MAX_ROWS:
+        raise BadFile(f"the list has over {MAX_ROWS:,} rows: split it" if entries else "the list has no rows")
+    return entries

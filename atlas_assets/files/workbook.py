@@ -1,0 +1,76 @@
+"""A workbook's rows, read by a process of its own with bounded memory.
+
+Calamine holds every cell between a sheet's corners, and aborts its process when they do not fit. A file of 5 KB
+with one stray cell can ask for 3 GB, and the portal takes such files from anyone.
+"""
+
+import io
+import resource
+import subprocess
+import sys
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from atlas_assets.errors import BadFile
+
+MAX_MEMORY = 1 << 30
+_Sheet = list[tuple[int, list[str]]]
+
+
+def sheets(data: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
+    """Each sheet's filled rows, with their numbers."""
+    child = subprocess.run([sys.executable, "-P", "-m", __name__], input=data, capture_output=True)
+    if child.returncode < 0 or b"MemoryError" in child.stderr or b"Cell limit exceeded" in child.stderr:
+        raise BadFile(
+            f"the workbook needs over {MAX_MEMORY >> 30} GiB of memory: "
+            "delete any stray cell far from the table, or save the table as CSV"
+        )
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise BadFile(f"the workbook cannot be read ({cause[:200]})")
+    return map(_padded, msgspec.msgpack.decode(child.stdout, type=list[_Sheet]))
+
+
+def _padded(rows: _Sheet) -> Iterator[tuple[int, list[str]]]:
+    """No row is shorter than the header above it."""
+    width = 0
+    for line, cells in rows:
+        width = max(width, len(cells))
+        yield line, cells + [""] * (width - len(cells))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _filled(row: list[Any]) -> list[str]:
+    while row[-1] == "":
+        row.pop()
+    return list(map(_text, row))
+
+
+def _main() -> None:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with suppress(ValueError):  # a lower limit is already in force, or this is macOS, which has none
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    found = []
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+        for name in book.sheet_names:
+            rows = enumerate(book.get_sheet_by_name(name, load_merged_cells=False).iter_rows(), 1)
+            found.append([(line, _filled(row)) for line, row in rows if row.count("") < len(row)])
+    except CalamineError as error:
+        sys.exit(str(error))
+    sys.stdout.buffer.write(msgspec.msgpack.encode(found))
+
+
+if __name__ == "__main__":
+    _main()
