@@ -15,7 +15,8 @@ from strawberry.fastapi import GraphQLRouter
 from atlas_assets.errors import AtlasError
 from atlas_assets.publish import graph
 from atlas_assets.serve.dependencies import EditionDep
-from atlas_assets.serve.graph import get_graph
+from atlas_assets.serve.index.edition import Edition
+from atlas_assets.serve.queries import entity
 
 MAX_QUERY_DEPTH, MAX_ALIASES, MAX_TOKENS = 5, 10, 500
 Info = strawberry.Info[dict[str, Any], None]
@@ -92,7 +93,8 @@ def _network(found: graph.Network) -> EntityNetwork:
 
 
 async def _graph(info: Info) -> graph.Graph:
-    return await asyncio.to_thread(get_graph, info.context["edition"])
+    edition: Edition = info.context["edition"]
+    return await asyncio.to_thread(lambda: edition.graph)
 
 
 def _field(description: str) -> Callable[[Callable[..., Any]], Any]:
@@ -140,10 +142,7 @@ class _Schema(strawberry.Schema):
 
 async def _context(edition: EditionDep) -> dict[str, Any]:
     async def aliases(wanted: list[str]) -> list[list[str]]:
-        sql = """SELECT entity_id, list(DISTINCT nome ORDER BY nome) AS nomes FROM atlas_entity_aliases
-            WHERE entity_id IN (SELECT unnest(?)) GROUP BY ALL"""
-        found = {row["entity_id"]: row["nomes"] for row in await asyncio.to_thread(edition.rows, sql, [wanted])}
-        return [found.get(entity_id, []) for entity_id in wanted]
+        return await asyncio.to_thread(entity.names, edition, wanted)
 
     return {"edition": edition, "aliases": DataLoader(aliases)}
 

@@ -40,7 +40,7 @@ def story(tmp_path_factory):
         empty = {path: client.get(path) for path in ("/", "/municipio/43", f"{API}/43", "/health")}
         assert not home.load("pncp", [a_contract(1), a_contract(2, value=0), a_contract(3, NAMESAKE)])
         first = client.get(f"{API}/{TOWN.code}").json()
-        indexed = {path: path.stat().st_mtime_ns for path in (home.path / "index").iterdir()}
+        indexed = {path: path.stat().st_mtime_ns for path in (home.path / "index").glob("*.arrow")}
 
         def keep_asking():
             replies = []

@@ -1,4 +1,4 @@
-"""The three public routes. They answer from the index without leaving the event loop."""
+"""The three public routes. They answer from the index alone."""
 
 import asyncio
 from typing import Annotated
@@ -16,13 +16,13 @@ router = APIRouter(prefix="/api/public/atlas", tags=["atlas"])
 @router.get("/{codigoIbge}", response_model=schemas.Ente)
 async def municipio(request: Request, edition: EditionDep, code: Annotated[str, Path(alias="codigoIbge")]) -> Response:
     """Cobertura, indicadores e comparações de um município (7 dígitos) ou de um estado (2 dígitos)."""
-    return as_json(request, ente.ente(edition, code))
+    return as_json(request, await edition.answer(ente.ente, code))
 
 
 @router.get("/evidencia/{uid}/payload")
 async def payload(request: Request, edition: EditionDep, uid: str) -> Response:
     """Os bytes exatos cujo SHA-256 é o `content_hash`."""
-    found = evidence.evidence(edition, uid)
+    found = await edition.answer(evidence.evidence, uid)
     cache = FOREVER if uid == found["evidence_uid"] else REVALIDATE
     return reply(request, found["payload_canonico"].encode(), "application/json", cache)
 
@@ -30,21 +30,22 @@ async def payload(request: Request, edition: EditionDep, uid: str) -> Response:
 @router.get("/evidencia/{uid:path}", response_model=schemas.Evidencia)
 async def evidencia(request: Request, edition: EditionDep, uid: str) -> Response:
     """Uma versão de um registro oficial, pelo seu uid, ou a versão atual, pela sua URN."""
-    found = evidence.evidence(edition, uid)
+    found = await edition.answer(evidence.evidence, uid)
     return as_json(request, found, BY_UID if uid == found["evidence_uid"] else REVALIDATE)
 
 
 @router.get("/comparacao/{uid}", response_model=schemas.Comparacao)
 async def comparacao(request: Request, edition: EditionDep, uid: str) -> Response:
     """Uma comparação, atual ou substituída: manifesto, evidências citadas e revisões."""
-    found = comparison.from_index(edition, uid) or await asyncio.to_thread(comparison.comparison, edition, uid)
-    return as_json(request, found, BY_UID)
+    found = await edition.answer(comparison.from_index, uid)
+    return as_json(request, found or await asyncio.to_thread(comparison.comparison, edition, uid), BY_UID)
 
 
 @router.get("/comparacao/{uid}/manifesto")
 async def manifesto(request: Request, edition: EditionDep, uid: str) -> Response:
     """Os bytes exatos cujo SHA-256 é o `manifesto_hash`."""
-    return reply(request, comparison.stored(edition, uid)["manifesto"].encode(), "application/json", FOREVER)
+    row = await edition.answer(comparison.stored, uid)
+    return reply(request, row["manifesto"].encode(), "application/json", FOREVER)
 
 
 @router.get("/comparacao/{uid}/conjuntos/{posicao}", response_model=schemas.Conjunto)

@@ -1,6 +1,6 @@
 """Search, series, timelines, sources, rules, releases and health."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
@@ -10,7 +10,6 @@ from atlas_assets.serve.queries import ente, entity, overview, search, series
 from atlas_assets.serve.replies import as_json
 
 router = APIRouter(tags=["consultas"])
-EventKind = Literal["contrato", "compra", "contrato_tce", "pagamento", "sancao", "transferencia", "noticia"]
 
 
 @router.get("/api/public/busca")
@@ -37,12 +36,12 @@ def linha_do_tempo(
     request: Request,
     edition: EditionDep,
     entidade: str,
-    tipo: EventKind | None = None,
+    tipo: entity.EventKind | None = None,
     cursor: Annotated[int, Query(ge=0, lt=2**31, description="O `proximo` anterior; fixe também a `release`")] = 0,
     limite: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Response:
     """Contratos, pagamentos, sanções, transferências e notícias de uma entidade, dos mais recentes aos mais antigos."""
-    who = entity.resolve(edition, entidade)
+    who = edition.graph.entity(entidade)
     events = entity.timeline(edition, who, tipo, limite + 1, cursor)
     page = {"eventos": events[:limite], "proximo": cursor + limite if len(events) > limite else None}
     return as_json(request, {**entity.profile(edition, who), **page})

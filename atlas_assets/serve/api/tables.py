@@ -13,6 +13,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 
 from atlas_assets.errors import UsageError
 from atlas_assets.files.output import write_csv
+from atlas_assets.lake.lake import Connection
 from atlas_assets.serve.dependencies import EditionDep, EditionsDep
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.queries import tables
@@ -92,10 +93,10 @@ def pacote(edition: EditionDep, tabela: str) -> Response:
 
     table = tables.table_named(tabela).name
 
-    def write(path: str) -> None:
+    def write(_: Connection, path: str) -> None:
         with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
             export(edition.reader, Path(folder), "parquet", [table])
             shutil.make_archive(path.removesuffix(".zip"), "zip", folder)
 
-    path = edition.file(f"{edition.release.sha256}-{table}.zip", write)
+    path = edition.folder.file(f"{edition.release.sha256}-{table}.zip", write)
     return FileResponse(path, headers=attachment(f"{_file_name(edition, table)}.zip"), media_type="application/zip")

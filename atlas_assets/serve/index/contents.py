@@ -1,6 +1,7 @@
 """The SQL of what the index holds: each stored record, and a summary of each ente."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from atlas_assets.lake.relations import literal
 from atlas_assets.metadata.model import Table
@@ -12,16 +13,43 @@ FINDINGS_A_RULE, PERIODS_A_RULE = 10, 40
 SEVERITY_SQL = f"list_position([{', '.join(literal(state.value) for state in State)}], estado)"
 MEMBER_SQL = "{'evidence_uid': evidence_uid, 'urn': urn, 'content_hash': content_hash}"
 SPENDING_SQL = "receita IS NOT TRUE"
+BUYER_ROOT_SQL, RECIPIENT_ROOT_SQL = "left(orgao_cnpj, 8)", "left(recebedor_cnpj, 8)"
+# The keys by which pages ask for a few rows of a large table.
+SLICED: Mapping[str, tuple[str, ...]] = {
+    "atlas_contratos": ("ente_codigo", "fornecedor_raiz", "comprador", BUYER_ROOT_SQL),
+    "atlas_contratacoes": ("ente_codigo", "comprador"),
+    "atlas_contratos_rs": ("ente_codigo", "fornecedor_raiz"),
+    "atlas_despesas": ("ente_codigo", "fornecedor_raiz"),
+    "atlas_obras": ("ente_codigo",),
+    "atlas_transferencias": ("ente_codigo", RECIPIENT_ROOT_SQL),
+    "atlas_sancoes": ("cnpj_raiz",),
+    "atlas_entity_aliases": ("entity_id",),
+    "atlas_comparison_runs": ("codigo_ibge", "fornecedor_raiz"),
+}
+
+
+class Summary(NamedTuple):
+    """The first column of `sql` is a key. Its rows come only from those of each table whose `by` equals that key.
+
+    With no `by`, it is made anew whenever a table that it reads changes.
+    """
+
+    sql: str
+    by: Mapping[str, str]
 
 
 def utc(column: str) -> str:
     return f"strftime({column}, '%Y-%m-%dT%H:%M:%SZ')"
 
 
+def declared(table: Table, scan: str) -> str:
+    """Stored rows. A column declared since they were written reads as null."""
+    return f"FROM ({table.empty()} UNION ALL BY NAME FROM {scan})"
+
+
 def records(table: Table, scan: str) -> str:
-    """One file's rows. A column declared since the file was written reads as null."""
     columns = (f'{utc(c.name) if c.type == "TIMESTAMP" else c.name} AS "{c.name}"' for c in table.columns)
-    return f"SELECT {', '.join(columns)} FROM ({table.empty()} UNION ALL BY NAME FROM {scan})"
+    return f"SELECT {', '.join(columns)} {declared(table, scan)}"
 
 
 def retired(scan: str) -> str:
@@ -34,12 +62,14 @@ def set_shapes(scan: str) -> str:
         FROM (SELECT unnest(json_extract(manifesto::VARCHAR, '$.conjuntos[*]')) AS conjunto FROM {scan})"""
 
 
-def input_sets(table: str, columns: Sequence[str]) -> str:
-    """Each group's hash, as a manifest pins it, with its first members."""
-    return f"""SELECT sha256, membros FROM (
-        SELECT {SET_SUMMARY_SQL}, min_by({MEMBER_SQL}, evidence_uid, {INLINE_MEMBERS}) FROM {table}
-        GROUP BY ({", ".join(f'"{column}"' for column in columns)})) grupos (registros, sha256, membros)
-        WHERE sha256 IS NOT NULL"""
+def input_sets(table: str, columns: Sequence[str]) -> Summary:
+    """Each group's hash, as a manifest pins it, with its first members. Its key is its values, joined by `|`."""
+    names = ", ".join(f'"{column}"' for column in columns)
+    key = f"concat_ws('|', {names})"
+    sql = f"""SELECT chave, {{'sha256': sha256, 'membros': membros}} AS linhas FROM (
+        SELECT {key}, {SET_SUMMARY_SQL}, min_by({MEMBER_SQL}, evidence_uid, {INLINE_MEMBERS}) FROM {table}
+        GROUP BY {names}) grupos (chave, registros, sha256, membros)"""
+    return Summary(sql, {table: key})
 
 
 def ente_column(table: Table) -> str | None:
@@ -47,14 +77,9 @@ def ente_column(table: Table) -> str | None:
     return next((name for name in ("ente_codigo", "codigo_ibge") if name in table.names), None)
 
 
-def row_counts(tables: Iterable[Table]) -> str:
-    counts = " UNION ALL ".join(
-        f"SELECT {column} AS ente, '{table.name}' AS tabela, count(*) AS n FROM {table.name} GROUP BY ente"
-        for table in tables
-        if (column := ente_column(table))
-    )
-    return f"""SELECT ente, map(list(tabela ORDER BY tabela), list(n ORDER BY tabela)) AS linhas FROM ({counts})
-        WHERE ente IS NOT NULL GROUP BY ente"""
+def row_count(table: Table, column: str) -> Summary:
+    sql = f"SELECT {column}, count(*) AS linhas FROM {table.name} WHERE {column} IS NOT NULL GROUP BY {column}"
+    return Summary(sql, {table.name: column})
 
 
 # Readings of adjoining periods are merged into one span.
@@ -105,10 +130,15 @@ _CONTRACTS = f"""
         FROM atlas_contratos WHERE ente_codigo IS NOT NULL AND {SPENDING_SQL} GROUP BY ente, ano
     ) GROUP BY ente"""
 
-# Each has the columns `ente` and `linhas`.
-SUMMARIES: Mapping[str, str] = {
-    "cobertura": _COVERAGE,
-    "indicadores": _INDICATORS,
-    "regras": _RULES,
-    "contratos": _CONTRACTS,
+# Each has its key, and then the column `linhas`.
+SUMMARIES: Mapping[str, Summary] = {
+    "cobertura": Summary(_COVERAGE, {}),
+    "indicadores": Summary(_INDICATORS, {"atlas_observations": "codigo_ibge"}),
+    "regras": Summary(_RULES, {"atlas_comparison_runs": "codigo_ibge"}),
+    "contratos": Summary(_CONTRACTS, {"atlas_contratos": "ente_codigo"}),
+    "desvios": Summary("SELECT id, entity_id AS linhas FROM atlas_entity_redirects", {"atlas_entity_redirects": "id"}),
+    "absorvidos": Summary(
+        "SELECT entity_id, list(id ORDER BY id) AS linhas FROM atlas_entity_redirects GROUP BY entity_id",
+        {"atlas_entity_redirects": "entity_id"},
+    ),
 }

@@ -1,15 +1,14 @@
-"""A query's rows on local disk, ready to be fetched by key in microseconds.
+"""A query's rows on local disk, in compressed blocks that are found by key in microseconds.
 
 A shelf is named by the hash of its SQL. That SQL names its input files by their hashes, so a shelf never goes
 stale, and a release whose files are unchanged finds its shelves already built.
 """
 
-import os
-import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,90 +18,133 @@ import pyarrow as pa
 import zstandard
 
 from atlas_assets.lake.lake import Connection
-from atlas_assets.lake.store import sha256
+from atlas_assets.lake.publications import digest_of
+from atlas_assets.serve.index.folder import Folder
 
 Row = dict[str, Any]
 decode = msgspec.json.Decoder(float_hook=Decimal).decode
 _BLOCKS_A_BATCH = 256
+_HALF = np.uint64(32)
 
 
 @dataclass(frozen=True)
 class Spec:
-    """`keys` are the text columns of `sql` that rows are asked for by. `block` rows are compressed together."""
+    """`keys` are the text expressions over `sql` that rows are asked for by. Up to `block` rows are kept together.
+
+    A block holds JSON lines, which are quickest to read one at a time, or with `arrow` a batch for SQL to read.
+    """
 
     sql: str
     keys: tuple[str, ...]
     block: int = 16
+    arrow: bool = False
 
     @property
     def name(self) -> str:
-        return f"{sha256(repr(self).encode())}.arrow"
+        return f"{digest_of(self)}.arrow"
 
 
-def publish_file(path: Path, write: Callable[[str], None]) -> None:
-    """Has `write` fill a temporary file, which then takes the name whole."""
-    path.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        write(draft := f"{folder}/{path.name}")
-        with open(draft, "rb") as file:
-            os.fsync(file.fileno())
-        os.replace(draft, path)
+def _checksum(key: str) -> int:
+    return zlib.crc32(key.encode(errors="replace"))
 
 
-def write(con: Connection, spec: Spec, path: str) -> None:
-    """One Arrow row is a block: its JSON lines compressed, and a checksum of each of their keys."""
-    schema = pa.schema({"block": pa.large_binary(), **dict.fromkeys(spec.keys, pa.list_(pa.uint32()))})
-    keys = ", ".join(f"encode({key})" for key in spec.keys)
-    cursor = con.execute(f"SELECT encode(to_json(linha)::VARCHAR), {keys} FROM ({spec.sql}) linha")
+def _lines(rows: pa.Table) -> bytes:
+    return b"\n".join(rows[0].to_pylist())
+
+
+def _batch(rows: pa.Table) -> pa.Buffer:
+    return rows.to_batches()[0].serialize()
+
+
+def _write(spec: Spec, con: Connection, path: str) -> None:
+    """One Arrow row is a block: its rows compressed, and a checksum of each of their keys."""
+    keys = ", ".join(f"encode(coalesce({key}, '')) AS chave_{place}" for place, key in enumerate(spec.keys))
+    columns, pack = ("*", _batch) if spec.arrow else ("encode(to_json(linha)::VARCHAR)", _lines)
+    query = con.sql(f"SELECT {keys}, {columns} FROM ({spec.sql}) linha")
+    batches, count = query.to_arrow_reader(spec.block * _BLOCKS_A_BATCH), len(spec.keys)
+    inner = {"rows": pa.schema(list(batches.schema)[count:]).serialize().to_pybytes()}
+    schema = pa.schema({"block": pa.large_binary(), **dict.fromkeys(spec.keys, pa.list_(pa.uint32()))}, inner)
     compress = zstandard.ZstdCompressor(level=1).compress
     with pa.ipc.new_file(path, schema) as file:
-        while rows := cursor.fetchmany(spec.block * _BLOCKS_A_BATCH):
-            lines, *columns = zip(*rows, strict=True)
-            cuts = [slice(start, start + spec.block) for start in range(0, len(rows), spec.block)]
-            checksums = [[list(map(zlib.crc32, column[cut])) for cut in cuts] for column in columns]
-            file.write(pa.record_batch([[compress(b"\n".join(lines[cut])) for cut in cuts], *checksums], schema=schema))
+        for batch in batches:
+            rows, starts = pa.table(batch.select(range(count, batch.num_columns))), range(0, len(batch), spec.block)
+            checksums = (pa.array(list(map(zlib.crc32, key.to_pylist())), pa.uint32()) for key in batch.columns[:count])
+            lists = [pa.ListArray.from_arrays([*starts, len(batch)], one) for one in checksums]
+            blocks = [compress(pack(rows.slice(start, spec.block))) for start in starts]
+            file.write(pa.record_batch([blocks, *lists], schema=schema))
 
 
 class Shelf:
     """The file is mapped and then closed, so it costs no descriptor and outlives its own deletion."""
 
-    def __init__(self, spec: Spec, path: Path) -> None:
-        self._block = spec.block
+    def __init__(self, path: Path) -> None:
         with pa.memory_map(str(path)) as file:
             self._table = pa.ipc.open_file(file.read_buffer()).read_all()
         self._blocks = self._table["block"]
+        lengths = (np.from_dlpack(chunk.value_lengths()) for chunk in self._table[1].chunks)
+        self._starts = np.concatenate([[0], *lengths]).cumsum()
+        self.schema = pa.ipc.read_schema(pa.py_buffer(self._table.schema.metadata[b"rows"]))
+
+    @classmethod
+    def of(cls, folder: Folder, spec: Spec) -> "Shelf":
+        return cls(folder.file(spec.name, partial(_write, spec)))
 
     def checksums(self, key: str) -> np.ndarray:
         parts = [np.frombuffer(c.values.buffers()[1], np.uint32, len(c.values)) for c in self._table[key].chunks]
         return np.concatenate([np.empty(0, np.uint32), *parts])
 
+    def blocks_of(self, numbers: np.ndarray | int) -> Any:
+        return self._starts.searchsorted(numbers, "right") - 1
+
+    def _opened(self, block: int) -> bytes:
+        return zstandard.decompress(self._blocks[block].as_py())
+
     def row(self, number: int) -> Row:
-        block, line = divmod(number, self._block)
-        row: Row = decode(zstandard.decompress(self._blocks[block].as_py()).split(b"\n", line + 1)[line])
+        line = number - int(self._starts[block := int(self.blocks_of(number))])
+        row: Row = decode(self._opened(block).split(b"\n", line + 1)[line])
         return row
+
+    def batches(self, numbers: np.ndarray) -> Iterator[pa.RecordBatch]:
+        """Each block's stretch from the first to the last of these rows, which are in order."""
+        lines = numbers - self._starts[blocks := self.blocks_of(numbers)]
+        ends = np.flatnonzero(np.diff(blocks, append=-1))
+        for first, last in zip([0, *ends + 1], ends, strict=False):
+            batch = pa.ipc.read_record_batch(self._opened(blocks[first]), self.schema)
+            yield batch.slice(lines[first], lines[last] - lines[first] + 1)
 
 
 class Lookup:
-    """Finds rows by one key in any number of shelves, with one binary search."""
+    """Finds rows by one key in any number of shelves, with one binary search. Earlier shelves come first."""
 
     def __init__(self, shelves: Sequence[Shelf], key: str) -> None:
         self._shelves, self._key = shelves, key
         parts = [shelf.checksums(key) for shelf in shelves]
         self._starts = np.cumsum([0, *map(len, parts)])
         # A checksum in the high half and the row's place in the low half, so one sort orders both.
-        self._entries = np.concatenate([np.empty(0, np.uint32), *parts]).astype(np.uint64) << np.uint64(32)
+        self._entries = np.concatenate([np.empty(0, np.uint32), *parts]).astype(np.uint64) << _HALF
         self._entries |= np.arange(len(self._entries), dtype=np.uint64)
         self._entries.sort()
 
+    def _places(self, value: str) -> np.ndarray:
+        """Of the rows with this key, and of any other with its checksum."""
+        lowest = _checksum(value) << 32
+        first, end = self._entries.searchsorted(np.array([lowest, lowest | 0xFFFFFFFF], np.uint64))
+        return self._entries[first:end].astype(np.uint32)
+
     def all(self, value: str) -> Iterator[Row]:
-        lowest = zlib.crc32(value.encode(errors="replace")) << 32
-        at = int(self._entries.searchsorted(np.uint64(lowest)))
-        while at < len(self._entries) and (place := int(self._entries[at]) - lowest) < 1 << 32:
+        for place in self._places(value).tolist():
             shelf = int(self._starts.searchsorted(place, "right")) - 1
             row = self._shelves[shelf].row(place - int(self._starts[shelf]))
             if row[self._key] == value:
                 yield row
-            at += 1
 
     def first(self, value: str) -> Row | None:
         return next(self.all(value), None)
+
+    def numbers(self, values: Sequence[str]) -> dict[Shelf, np.ndarray]:
+        """Where in each shelf the rows with these keys may be."""
+        places = np.unique(np.concatenate([np.empty(0, np.uint32), *map(self._places, values)]))
+        parts = np.split(places, places.searchsorted(self._starts[1:-1]))
+        return {
+            s: part - start for s, part, start in zip(self._shelves, parts, self._starts, strict=False) if len(part)
+        }

@@ -86,8 +86,8 @@ def create_server(editions: Editions) -> MCPServer:
     ) -> Answer:
         """An entity's neighbours by contracts, sanctions, transfers and news, and its latest records."""
         edition = editions.get(release)
-        who = entity.resolve(edition, entity_id)
-        found = graph.graph_of(edition.reader).network(who.entity_id, depth, limit)
+        who = edition.graph.entity(entity_id)
+        found = edition.graph.network(who.entity_id, depth, limit)
         return {**edition.stamp, "nodes": found.nodes, "edges": found.edges, "eventos": entity.timeline(edition, who)}
 
     register(server, editions.lake)

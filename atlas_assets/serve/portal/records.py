@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query, Request, Response
 from atlas_assets.errors import NotFound
 from atlas_assets.publish import graph
 from atlas_assets.serve import wording
-from atlas_assets.serve.api.explore import EventKind
 from atlas_assets.serve.dependencies import EditionDep
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
@@ -72,11 +71,11 @@ def entity_page(
     request: Request,
     edition: EditionDep,
     identifier: str,
-    tipo: EventKind | None = None,
+    tipo: entity.EventKind | None = None,
     pagina: PageNumber = 1,
     rede: bool = False,
 ) -> Response:
-    who, related = entity.resolve(edition, identifier), graph.graph_of(edition.reader)
+    who = edition.graph.entity(identifier)
     events = entity.timeline(edition, who, tipo, _PAGE + 1, (pagina - 1) * _PAGE)
     return page(
         request,
@@ -88,8 +87,8 @@ def entity_page(
         more=len(events) > _PAGE,
         kind=tipo,
         number=pagina,
-        related=related.related(who.entity_id),
-        network=related.network(who.entity_id, 1, _NETWORK_NODES) if rede else None,
+        related=edition.graph.related(who.entity_id),
+        network=edition.graph.network(who.entity_id, 1, _NETWORK_NODES) if rede else None,
     )
 
 
@@ -97,7 +96,7 @@ def entity_page(
 def relation_page(
     request: Request, edition: EditionDep, kind: str, src: str, dst: str, pagina: PageNumber = 1
 ) -> Response:
-    ends = entity.resolve(edition, src), entity.resolve(edition, dst)
+    ends = edition.graph.entity(src), edition.graph.entity(dst)
     if not (uids := graph.evidence(edition.reader, src, dst, kind, _PAGE + 1, (pagina - 1) * _PAGE)):
         raise NotFound("Não há registros desta relação.")
     return page(

@@ -5,9 +5,10 @@ from fastapi import APIRouter, Request, Response
 from atlas_assets.publish.status.freshness import freshness
 from atlas_assets.serve.api.tables import ListingDep
 from atlas_assets.serve.dependencies import EditionDep
+from atlas_assets.serve.index import peers
 from atlas_assets.serve.portal.listings import listing_of
 from atlas_assets.serve.portal.render import page
-from atlas_assets.serve.queries import overview, series, tables
+from atlas_assets.serve.queries import overview, tables
 
 router = APIRouter(include_in_schema=False)
 _PAGE = 50
@@ -20,7 +21,7 @@ def sources(request: Request, edition: EditionDep) -> Response:
 
 @router.get("/regras")
 def rules(request: Request, edition: EditionDep) -> Response:
-    return page(request, "rules.html", edition, listed=overview.rules(edition), series=series)
+    return page(request, "rules.html", edition, listed=overview.rules(edition), peers=peers)
 
 
 @router.get("/dados")

@@ -12,7 +12,7 @@ from atlas_assets.serve import wording
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
 from atlas_assets.serve.queries import entity, evidence
-from atlas_assets.serve.queries.overview import comparisons_where
+from atlas_assets.serve.queries.overview import comparisons_of
 
 ENTRIES = 50
 _EVENTS_READ = 5000
@@ -20,6 +20,7 @@ _EVENTS_READ = 5000
 
 class Change(NamedTuple):
     at: str
+    version: int  # orders the changes of one second
     id: str
     path: str
     title: str
@@ -41,9 +42,10 @@ def _of_record(edition: Edition, urn: str) -> Iterator[Change]:
                 for one in evidence.changes(before, row)[:10]
             )
             title = f"{'Alterado na fonte' if before else 'Novo registro'}: {name}"
-            yield Change(row["coletado_em"], uid, f"/evidencia/{uid}", title, edits or summary)
+            yield Change(row["coletado_em"], row["versao"], uid, f"/evidencia/{uid}", title, edits or summary)
         if row["ausente_desde"]:
-            yield Change(row["ausente_desde"], f"{uid}:ausente", f"/evidencia/{uid}", f"Saiu da fonte: {name}", summary)
+            title = f"Saiu da fonte: {name}"
+            yield Change(row["ausente_desde"], row["versao"], f"{uid}:ausente", f"/evidencia/{uid}", title, summary)
 
 
 def _newest(edition: Edition, condition: str, value: object, comparisons: Iterable[Row]) -> list[Change]:
@@ -55,6 +57,7 @@ def _newest(edition: Edition, condition: str, value: object, comparisons: Iterab
     findings = [
         Change(
             _moment(made.get((derivation_of(rule).name, str(row["ano"]))) or edition.release.created_at),
+            0,
             row["uid"],
             f"/comparacao/{row['uid']}",
             f"{wording.STATES[row['estado']].label}: {rule.title}, {row['ano']}",
@@ -67,11 +70,11 @@ def _newest(edition: Edition, condition: str, value: object, comparisons: Iterab
 
 
 def of_ente(edition: Edition, code: str) -> list[Change]:
-    return _newest(edition, "ente_codigo = ?", code, comparisons_where(edition, "codigo_ibge = ?", [code], ENTRIES))
+    return _newest(edition, "ente_codigo = ?", code, comparisons_of(edition, "codigo_ibge", [code], ENTRIES))
 
 
 def of_entity(edition: Edition, who: Entity) -> list[Change]:
     events = [*entity.timeline(edition, who, limit=_EVENTS_READ), *entity.timeline(edition, who, "sancao", ENTRIES)]
     uids = [row["evidence_uid"] for row in events]
-    comparisons = entity.profile(edition, who)["comparacoes"]
+    comparisons = entity.comparisons(edition, who)
     return _newest(edition, "evidence_uid IN (SELECT unnest(?::VARCHAR[]))", uids, comparisons)

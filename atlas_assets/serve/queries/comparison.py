@@ -11,6 +11,7 @@ from atlas_assets.rules.facts import SET_SUMMARY_SQL
 from atlas_assets.serve.index.contents import INLINE_MEMBERS, MEMBER_SQL
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row, decode
+from atlas_assets.serve.index.slices import slice_for
 from atlas_assets.serve.queries.evidence import refuse_suppressed
 
 
@@ -42,7 +43,7 @@ def _members(edition: Edition, uid: str, cited: Mapping[str, Any], after: str, l
         SELECT {SET_SUMMARY_SQL}, min_by({MEMBER_SQL}, evidence_uid, {limit + 1}) FILTER (evidence_uid > ?)
         FROM {cited["tabela"]} WHERE {where}) conjunto (registros, sha256, membros)"""
     parameters, number = [after, *cited["filtro"].values()], edition.release.number
-    [found] = edition.rows(sql, parameters)
+    [found] = edition.rows(sql, parameters, *slice_for(cited["tabela"], cited["filtro"]))
     if found["sha256"] != cited["sha256"]:
         number = edition.once(("first release", uid), lambda: _first_release(edition, uid))
         [found] = Reader(edition.lake, number).rows(sql, parameters)
@@ -67,8 +68,8 @@ def _input_sets(edition: Edition, uid: str, manifest: Row, may_wait: bool) -> li
     sets = []
     for position, cited in enumerate(manifest.get("conjuntos", [])):
         page: Row | None = _page([], False, edition.release.number)
-        if indexed := edition.input_sets.first(cited.get("sha256", "")):
-            page = _page(indexed["membros"], cited["registros"] > INLINE_MEMBERS, edition.release.number)
+        if indexed := edition.first_members(cited):
+            page = _page(indexed, cited["registros"] > INLINE_MEMBERS, edition.release.number)
         elif cited["registros"] and not may_wait:
             return None
         elif cited["registros"]:

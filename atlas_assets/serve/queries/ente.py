@@ -41,7 +41,7 @@ def identity(edition: Edition, code: str) -> Row:
     if not ibge.is_ente(code):
         raise UsageError("Um código IBGE tem 7 dígitos para um município e 2 para um estado.")
     name = name_of(edition, code)
-    if not (name or edition.summary("registros", code) or edition.summary("cobertura", code)):
+    if not (name or edition.row_counts(code) or edition.summary("cobertura", code)):
         raise NotFound(
             f"A release {edition.release.number} não tem dados do município {code}. "
             f"Se o código estiver certo, colete-os com `atlas collect --municipio {code}`."
@@ -101,5 +101,5 @@ def ente(edition: Edition, code: str) -> Row:
         "regras": [_standing(rule, code, compared.get(slug)) for slug, rule in all_rules().items()],
         "comparacoes": [row for rule in compared.values() for row in rule["comparacoes"]],
         "contratos": edition.summary("contratos", code) or [],
-        "registros": edition.summary("registros", code) or {},
+        "registros": edition.row_counts(code),
     }

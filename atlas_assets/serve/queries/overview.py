@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from atlas_assets.rules import all_rules
 from atlas_assets.rules.parameters import applied
+from atlas_assets.rules.table import COMPARISONS
 from atlas_assets.serve.index.contents import SEVERITY_SQL, SPENDING_SQL
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
+from atlas_assets.serve.index.slices import Slice
 
 _FIRST = f"{SEVERITY_SQL} DESC, ano DESC, periodo DESC, valor DESC, uid"
 
@@ -20,6 +22,7 @@ def top_suppliers(edition: Edition, code: str, limit: int = 8) -> list[Row]:
             FROM atlas_contratos WHERE ente_codigo = ? AND {SPENDING_SQL} GROUP BY raiz
         ) WHERE raiz IS NOT NULL ORDER BY valor DESC, raiz LIMIT {limit}""",
         [code],
+        Slice("atlas_contratos", "ente_codigo", [code]),
     )
 
 
@@ -36,14 +39,21 @@ def _rule_counts(edition: Edition) -> dict[str, dict[str, int]]:
 
 
 def comparisons_where(
-    edition: Edition, condition: str, parameters: list[object], limit: int | None = None
+    edition: Edition, condition: str, parameters: list[object], limit: int | None = None, *slices: Slice
 ) -> list[Row]:
     """Current comparisons without their manifests, those to look at first coming first."""
     return edition.rows(
         f"""SELECT * EXCLUDE (manifesto) FROM atlas_comparison_runs WHERE {condition}
         ORDER BY {_FIRST} LIMIT ?""",
         [*parameters, limit],
+        *slices,
     )
+
+
+def comparisons_of(edition: Edition, key: str, values: Sequence[str], limit: int | None = None) -> list[Row]:
+    """Those of some entes or suppliers."""
+    wanted = Slice(COMPARISONS.name, key, values)
+    return comparisons_where(edition, f"{key} IN ?", [values], limit, wanted) if edition.may_have(wanted) else []
 
 
 def findings(edition: Edition, code: str, states: Sequence[str], limit: int) -> list[Row]:
@@ -54,6 +64,7 @@ def findings(edition: Edition, code: str, states: Sequence[str], limit: int) -> 
         ORDER BY row_number() OVER (PARTITION BY regra ORDER BY ano DESC, periodo DESC, {_FIRST}),
             ano DESC, {_FIRST} LIMIT {limit}""",
         [code, list(states)],
+        Slice(COMPARISONS.name, "codigo_ibge", [code]),
     )
 
 

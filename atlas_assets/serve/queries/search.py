@@ -35,12 +35,12 @@ def _by_identifier(edition: Edition, text: str) -> Row | None:
     if ibge.is_ente(number):
         found = edition.names.of(f"ibge:{number}")
         unnamed = {"id": f"ibge:{number}", "nome": None, "papeis": "ente"}
-        return found or (unnamed if edition.summary("registros", number) else None)
+        return found or (unnamed if edition.row_counts(number) else None)
     if number.isdigit() and len(number) in (12, 13):  # a spreadsheet drops leading zeros
         number = number.zfill(14)
     if cnpj.is_valid(number) or re.fullmatch("[0-9A-Z]{8}", number):
         root = f"cnpj:{number[:8]}"
-        return edition.names.of(root) or edition.names.of(edition.names.redirect(root))
+        return edition.names.of(root) or edition.names.of(edition.summary("desvios", root) or root)
     return None
 
 

@@ -13,6 +13,7 @@ from atlas_assets.metadata.model import Column, Table
 from atlas_assets.publish.tables import all_tables
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
+from atlas_assets.serve.index.slices import Slice, slice_for
 from atlas_assets.serve.queries.search import NO_PEOPLE, names_a_person
 
 MAX_PAGE = 1000
@@ -73,11 +74,17 @@ class Selection:
                 raise UsageError(NO_PEOPLE)
             if name.endswith(("documento", "cnpj")):
                 value = cnpj.parse(value) or value
-            if edition.rows(f"SELECT 1 WHERE TRY_CAST(? AS {column.type}) IS NULL", [value]):
+            if column.type != "VARCHAR" and edition.rows(
+                f"SELECT 1 WHERE TRY_CAST(? AS {column.type}) IS NULL", [value]
+            ):
                 raise UsageError(f"O filtro de {name} pede um valor do tipo {column.type}.")
             conditions.append(f'"{name}" {_OPERATORS[operator]} ?::{column.type}')
             values.append(value)
         return " AND ".join(conditions), values
+
+    @property
+    def slices(self) -> list[Slice]:
+        return slice_for(self.table.name, self.filters)
 
     @property
     def leader(self) -> Column:
@@ -87,24 +94,38 @@ class Selection:
         return next((c for c in self.table.columns if c.name == name), self.table.columns[0])
 
     @property
+    def descends(self) -> bool:
+        return self.order.startswith("-")
+
+    @property
+    def leading(self) -> str:
+        return f'"{self.leader.name}" {"DESC" if self.descends else "ASC"} NULLS LAST'
+
+    @property
     def ordering(self) -> str:
         """Total, so that pages neither overlap nor skip."""
-        direction = "DESC" if self.order.startswith("-") else "ASC"
-        rest = (f'"{name}"' for name in self.table.key or self.table.names)
-        return ", ".join([f'"{self.leader.name}" {direction} NULLS LAST', *rest])
+        return ", ".join([self.leading, *(f'"{name}"' for name in self.table.key or self.table.names)])
 
 
 def page(edition: Edition, selection: Selection, limit: int, cursor: Cursor | None = None) -> Row:
     where, values = selection.where(edition)
     leader = selection.leader
     if cursor:
-        sign = "<=" if selection.order.startswith("-") else ">="
+        sign = "<=" if selection.descends else ">="
         where += f' AND ("{leader.name}" {sign} TRY_CAST(? AS {leader.type}) OR "{leader.name}" IS NULL)'
         values.append(cursor.value)
+    skipped = cursor.seen if cursor else 0
+    if not selection.slices:  # one column tells where the page ends, so the others are read for few rows
+        last = f"""SELECT "{leader.name}"::VARCHAR AS fim FROM {selection.table.name} WHERE {where}
+            ORDER BY {selection.leading} LIMIT 1 OFFSET {skipped + limit}"""
+        for end in filter(None, (row["fim"] for row in edition.rows(last, values))):
+            where += f' AND "{leader.name}" {">=" if selection.descends else "<="} ?::{leader.type}'
+            values.append(end)
     rows = edition.rows(
         f"""SELECT *, "{leader.name}"::VARCHAR AS _posicao FROM {selection.table.name} WHERE {where}
-        ORDER BY {selection.ordering} LIMIT {limit + 1} OFFSET {cursor.seen if cursor else 0}""",
+        ORDER BY {selection.ordering} LIMIT {limit + 1} OFFSET {skipped}""",
         values,
+        *selection.slices,
     )
     places = [row.pop("_posicao") for row in rows][:limit]
     following = None
@@ -116,15 +137,15 @@ def page(edition: Edition, selection: Selection, limit: int, cursor: Cursor | No
 
 def count(edition: Edition, selection: Selection) -> int:
     where, values = selection.where(edition)
-    return int(edition.rows(f"SELECT count(*) AS n FROM {selection.table.name} WHERE {where}", values)[0]["n"])
+    sql = f"SELECT count(*) AS n FROM {selection.table.name} WHERE {where}"
+    return int(edition.rows(sql, values, *selection.slices)[0]["n"])
 
 
 def batches(edition: Edition, selection: Selection) -> Iterator[list[tuple[Any, ...]]]:
     """The column names, then every row. Unless asked to, it does not sort, and so needs little memory."""
     where, values = selection.where(edition)
     order = f" ORDER BY {selection.ordering}" if selection.order else ""
-    with edition.cursor() as cursor:
-        cursor.execute(f"FROM {selection.table.name} WHERE {where}{order}", values)
+    with edition.query(f"FROM {selection.table.name} WHERE {where}{order}", values, *selection.slices) as cursor:
         yield [tuple(column[0] for column in cursor.description)]
         yield from iter(lambda: cursor.fetchmany(2000), [])
 

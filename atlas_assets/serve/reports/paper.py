@@ -98,8 +98,7 @@ def paper(edition: Edition, code: str, year: int | None = None, most: int | None
     """Each section lists the first `most` results of each rule, and says how many it left out."""
     who, release = ente.identity(edition, code), edition.release
     code = who["codigo_ibge"]
-    rows = overview.comparisons_where(edition, "codigo_ibge = ? AND ano = coalesce(?, ano)", [code, year])
-
+    rows = [row for row in overview.comparisons_of(edition, "codigo_ibge", [code]) if year in (None, row["ano"])]
     itemised = {(row["regra"], row["ano"], row["estado"]) for row in rows if row["nivel"] == "achado"}
 
     def repeats(row: Row) -> bool:
