@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from atlas_assets.collect.request import EVERYTHING, Claim
+from atlas_assets.collect.request import EVERYTHING, RETRACTED, Claim
 from atlas_assets.evidence.extract import Extraction
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File
@@ -109,14 +109,23 @@ def merged(lake: Lake, con: Connection, stored: Sequence[File], new: pa.Table) -
     """A partition's coverage, and a hash of it that is blind to dates which only confirm it again.
 
     Every reading of a register is kept, because a rule asks what was listed on a given day. For a
-    period, the latest reading says all that the earlier ones did.
+    period, the latest reading says all that the earlier ones did. A retraction voids the complete readings
+    before it, and ends with the next one.
     """
     con.register("novos", new)
     earlier = f" UNION ALL BY NAME SELECT {_COLUMNS} FROM {lake.scan(stored)}" if stored else ""
     rows = con.sql(f"""
-        SELECT DISTINCT * FROM (FROM novos{earlier})
+        WITH leituras AS (SELECT DISTINCT * FROM (FROM novos{earlier})),
+            retiradas AS (FROM leituras WHERE motivo = '{RETRACTED}'), validas AS (
+            FROM leituras l ANTI JOIN retiradas r ON l.tipo = r.tipo AND l.ente_codigo = r.ente_codigo
+                AND l.motivo IS NULL AND l.observado_em < r.observado_em AND l.inicio <= r.fim AND r.inicio <= l.fim
+        )
+        FROM validas r ANTI JOIN (FROM validas WHERE motivo IS NULL) l
+            ON l.tipo = r.tipo AND l.ente_codigo = r.ente_codigo AND r.motivo = '{RETRACTED}'
+            AND l.observado_em > r.observado_em AND l.inicio <= r.inicio AND r.fim <= l.fim
         QUALIFY inicio IS NULL OR escopo IS NOT NULL OR row_number() OVER (
-            PARTITION BY tipo, ente_codigo, escopo, inicio, estado ORDER BY fim DESC, observado_em DESC) = 1
+            PARTITION BY tipo, ente_codigo, escopo, inicio, estado, motivo = '{RETRACTED}'
+            ORDER BY fim DESC, observado_em DESC) = 1
         ORDER BY ALL""").to_arrow_table()
     con.register("novos", rows)
     [(digest,)] = con.execute("""

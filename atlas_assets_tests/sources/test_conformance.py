@@ -28,7 +28,7 @@ from atlas_assets_tests.home import Home
 OVER_HTTP = {player.source for player in declared(Player, "atlas_assets.demo.players") if not player.elsewhere}
 pytestmark = pytest.mark.parametrize("slug", [slug for slug in all_sources() if slug in OVER_HTTP])
 
-SETTINGS = {"http_attempts": "2", "http_backoff": "0.001", "pncp_modalidades": "6 8"}
+SETTINGS = {"http_attempts": "2", "http_backoff": "0.001"}
 TWO_TOWNS = msgspec.structs.replace(REQUEST, municipios=REQUEST.municipios[1:3])
 BLOCK_PAGE = Answer(b"<html><head><title>Requisi&ccedil;&atilde;o rejeitada</title></head></html>", 200, "text/html")
 SMALL_PAGES = {"tamanhoPagina": "10", "tamanho_da_pagina": "1", "quantidade": "1"}

@@ -12,9 +12,10 @@ from atlas_assets.brazil import ibge
 from atlas_assets.brazil.dates import months, years
 from atlas_assets.collect.collection import Client, Collection, Step
 from atlas_assets.collect.http import FetchFailed
-from atlas_assets.collect.request import EVERYTHING, Cover, Request
+from atlas_assets.collect.request import EVERYTHING, RETRACTED, Cover, Request
 from atlas_assets.sources.model import Signal
 from atlas_assets.sources.pncp import feed
+from atlas_assets.sources.pncp.buyers import known_buyers, to_read_again
 from atlas_assets.sources.pncp.listing import Listing, check_page, dates
 from atlas_assets.sources.pncp.records import CONTRACT, PURCHASE, purchase_scope
 
@@ -61,6 +62,8 @@ def _step(collection: Collection, name: str, work: Callable[[Step], None], cover
 def _read_purchases(place: dict[str, str], start: date, end: date, step: Step) -> None:
     found = _purchases(step, place, start, end)
     step.count = step.expected = len(found)
+    if left_out := {*range(1, _LAST_CERTAIN_MODALITY + 1)} - {*modalities(step.collection)}:
+        step.shortfall = f"ATLAS_PNCP_MODALIDADES deixa de fora {len(left_out)} modalidade(s)"
     if (code := place.get("codigoMunicipioIbge")) and not _is_feed(step.collection):
         buyers = {body.get("cnpj") for body in found.values() if body.get("esferaId") == "M"}
         sql = "SELECT DISTINCT orgao_cnpj FROM atlas_contratacoes WHERE ente_codigo = ?"
@@ -84,52 +87,58 @@ def collect_purchases(collection: Collection) -> None:
             _step(collection, f"{start}..{end}", partial(_read_purchases, {}, start, end), cover)
 
 
-def known_buyers(client: Client, code: str) -> set[str]:
-    """The CNPJs of a municipality's bodies in what is already stored."""
-    queries = {
-        "atlas_entes": "SELECT cnpj FROM atlas_entes WHERE codigo_ibge = ? AND cnpj IS NOT NULL",
-        "atlas_contratos": "SELECT DISTINCT orgao_cnpj FROM atlas_contratos WHERE ente_codigo = ?",
-        "atlas_contratacoes": "SELECT DISTINCT orgao_cnpj FROM atlas_contratacoes WHERE ente_codigo = ?",
-    }
-    return {buyer for table, sql in queries.items() for (buyer,) in client.lake.known(table, sql, [code])}
-
-
 def _find_buyers(code: str, buyers: set[str], step: Step) -> None:
     """Contracts cannot be filtered by town. Its purchases can, and they name its bodies."""
     start, end = step.collection.request.period
     for window in years(start - timedelta(365), end):  # a contract often follows last year's tender
         found = _purchases(step, {"codigoMunicipioIbge": code}, *window, records=False)
         buyers.update(str(body.get("cnpj")) for body in found.values() if body.get("esferaId") == "M")
-    buyers |= known_buyers(step.collection, code)
+    buyers |= known_buyers(step.collection.lake, code)
     step.count = len(buyers)
 
 
-def _read_contracts(buyers: list[str | None], start: date, end: date, step: Step) -> None:
+def _read_contracts(buyers: list[str | None], whole: bool, start: date, end: date, step: Step) -> None:
     found: dict[str, Any] = {}
-    whole = not _is_feed(step.collection)
     for buyer in buyers:
-        found |= Listing(
-            step, _CONTRACTS if whole else _CONTRACT_FEED, {"cnpjOrgao": buyer} if buyer else {}, 500
-        ).read(start, end)
+        path, filters = _CONTRACTS if whole else _CONTRACT_FEED, {"cnpjOrgao": buyer} if buyer else {}
+        found |= Listing(step, path, filters, 500).read(start, end)
         step.covers += [Cover(CONTRACT.name, None, buyer, start, end)] if buyer and whole else []
     step.count = step.expected = len(found)
     if not buyers:
         step.shortfall = "nenhum órgão do município foi encontrado no PNCP"
 
 
+def _collect_town(collection: Collection, code: str) -> None:
+    """A body found late makes what was read before it partial, until those days are read again."""
+    buyers: set[str] = set()
+    if not collection.step(f"{code} órgãos", partial(_find_buyers, code, buyers), resumable=False):
+        return
+    read, whole = partial(_read_contracts, [*sorted(buyers)]), not _is_feed(collection)
+    stale = {span: Cover(CONTRACT.name, code, None, *span) for span in to_read_again(collection.lake, code, buyers)}
+    if stale:
+        retract = partial(_fall_short, RETRACTED)
+        collection.step(f"{code} órgão novo", retract, *stale.values(), resumable=False)
+    for (start, end), cover in stale.items():
+        collection.step(f"{code} {start}..{end} de novo", partial(read, True, start, end), cover, resumable=False)
+    for start, end in years(*collection.request.period):
+        if not (whole and (start, end) in stale):
+            cover = Cover(CONTRACT.name, code, None, start, end)
+            _step(collection, f"{code} {start}..{end}", partial(read, whole, start, end), cover)
+
+
+def _fall_short(why: str, step: Step) -> None:
+    step.shortfall = why
+
+
 def collect_contracts(collection: Collection) -> None:
     request = collection.request
     if request.ufs or request.national:  # there is no filter by state, so a state is read from the whole
         for start, end in months(*request.period):
-            cover = Cover(CONTRACT.name, EVERYTHING, EVERYTHING, start, end)
-            _step(collection, f"{start}..{end}", partial(_read_contracts, [None], start, end), cover)
-        return
-    for code in request.municipios:
-        buyers: set[str] = set()
-        if collection.step(f"{code} órgãos", partial(_find_buyers, code, buyers), resumable=False):
-            for start, end in years(*request.period):
-                work = partial(_read_contracts, [*sorted(buyers)], start, end)
-                _step(collection, f"{code} {start}..{end}", work, Cover(CONTRACT.name, code, None, start, end))
+            work = partial(_read_contracts, [None], not _is_feed(collection), start, end)
+            _step(collection, f"{start}..{end}", work, Cover(CONTRACT.name, EVERYTHING, EVERYTHING, start, end))
+    else:
+        for code in request.municipios:
+            _collect_town(collection, code)
 
 
 def _first_page(client: Client, path: str, params: dict[str, Any], size: int) -> Iterator[dict[str, Any]]:
@@ -144,21 +153,19 @@ def poll_contracts(client: Client, watch: Request) -> Iterator[Signal]:
         if place.national:
             yield from _first_page(client, _CONTRACT_FEED, dates(start, end), 10)
         for code in place.municipios:
-            for buyer in sorted(known_buyers(client, code)):
+            for buyer in sorted(known_buyers(client.lake, code)):
                 yield from _first_page(client, _CONTRACT_FEED, dates(start, end) | {"cnpjOrgao": buyer}, 500)
 
-    return feed.signals(client, watch, pages, by_state=False)
+    def owed(code: str) -> list[Any]:
+        buyers = known_buyers(client.lake, code)
+        return [sorted(buyers), *map(str, stale)] if (stale := to_read_again(client.lake, code, buyers)) else []
+
+    return feed.signals(client, watch, pages, by_state=False, owed=owed)
 
 
 def poll_purchases(client: Client, watch: Request) -> Iterator[Signal]:
     def pages(place: Request, start: date, end: date) -> Iterator[dict[str, Any]]:
-        where = (
-            {"uf": place.ufs[0]}
-            if place.ufs
-            else {}
-            if place.national
-            else {"codigoMunicipioIbge": place.municipios[0]}
-        )
+        where = dict([("uf", uf) for uf in place.ufs] + [("codigoMunicipioIbge", town) for town in place.municipios])
         for code in modalities(client):
             with _if_served(code):
                 params = {**dates(start, end), **where, "codigoModalidadeContratacao": code}

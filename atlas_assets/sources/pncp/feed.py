@@ -46,8 +46,10 @@ def _news(client: Client, pages: Pages, place: Request, since: date) -> list[Any
     return [*sorted(listed - _stored(client, since) if listed else ()), *totals]
 
 
-def signals(client: Client, watch: Request, pages: Pages, by_state: bool) -> Iterator[Signal]:
-    """Each place is first collected whole, and from then on through the feed."""
+def signals(
+    client: Client, watch: Request, pages: Pages, by_state: bool, owed: Callable[[str], list[Any]] = lambda town: []
+) -> Iterator[Signal]:
+    """Each place is first collected whole, and from then on through the feed. `owed` is what else a town lacks."""
     places = {code: Request((code,), start=watch.start) for code in watch.municipios}
     if by_state:
         places |= {uf: Request((), (uf,), watch.start) for uf in watch.ufs}
@@ -59,5 +61,6 @@ def signals(client: Client, watch: Request, pages: Pages, by_state: bool) -> Ite
         feed = f"{name} atualizacao"
         if name in collected:
             since = max(collected[key].began for key in (name, feed) if key in collected).date() - OVERLAP
-            if news := _news(client, pages, place, since):
+            lacking = [item for town in place.municipios for item in owed(town)]
+            if news := _news(client, pages, place, since) + lacking:
                 yield Signal(feed, digest_of(news), Request(place.municipios, place.ufs, since, options=OPTIONS))
