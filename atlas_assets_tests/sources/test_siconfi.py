@@ -16,7 +16,8 @@ from atlas_assets.evidence.canonical import canonical
 from atlas_assets.files.document import Document
 from atlas_assets.files.output import JSON
 from atlas_assets.sources.model import Reject
-from atlas_assets.sources.siconfi import collector
+from atlas_assets.sources.running import poll, run_collector
+from atlas_assets.sources.siconfi import SICONFI, collector
 from atlas_assets.sources.siconfi.records import parse
 from atlas_assets_tests.builders import EVIDENCE
 
@@ -233,3 +234,12 @@ def test_the_recorded_replies_import_with_their_counts(real, home):
     for path in (*(real / "siconfi").glob("*.xml"), real / "siconfi/rgf_estados_expected.csv"):
         with pytest.raises(BadFile, match=r"it is XML|not a table of SICONFI's items"):
             parsed(path.read_bytes())
+
+
+def test_a_watched_states_own_reports_are_polled_and_collected_without_its_towns(home, sources):
+    watch = Request((), ("RS",), date(2025, 1, 1), date(2025, 12, 31))
+    [signal] = poll(home.lake, SICONFI, watch)
+    sources.calls.clear()
+
+    assert not run_collector(home.lake, SICONFI, signal.request)
+    assert {call.params["id_ente"] for call in sources.calls if "id_ente" in call.params} == {"43"}

@@ -112,6 +112,8 @@ def _read_entes(codes: list[str], step: Step) -> None:
 
 def _targets(request: Request, listed: list[str]) -> list[str]:
     """Brasília files nothing: the Federal District files as 53."""
+    if alone := request.options.get("ente"):
+        return [alone]
     wanted = {
         *request.municipios,
         *(ibge.STATE_CODES[uf] for uf in request.ufs),
@@ -132,17 +134,23 @@ def collect(collection: Collection) -> None:
             collection.step(f"{ente} {year}", partial(_read_year, ente, year), *covers)
 
 
+def _request_for(ente: str, year: int) -> Request:
+    """A state's own reports are asked for without its towns', and the Union's without the country's."""
+    span = date(year, 1, 1), date(year, 12, 31)
+    if ibge.is_municipality(ente):
+        return Request((ente,), (), *span)
+    return Request((), tuple(filter(None, [ibge.uf_of(ente)])), *span, options={"ente": ente})
+
+
 def poll(client: Client, watch: Request) -> Iterator[Signal]:
     """One extrato for each ente, for this year and the last two: restatements arrive months late.
 
     A missed deadline changes no extrato, so the signal also changes each month until the year's last one is past.
     """
     listed = [code for (code,) in client.lake.known("atlas_entes", "SELECT codigo_ibge FROM atlas_entes")]
-    for ente in filter(ibge.is_municipality, _targets(watch, listed)):
+    for ente in _targets(watch, listed):
         for year in watch.years[-3:]:
             rows = _items(_pages(client.fetch, "/extrato_entregas", {"id_ente": ente, "an_referencia": year}))
             token = _token([row for group in _filed(rows).values() for row in group])
             month = min(today(), date(year + 1, 6, 1))
-            yield Signal(
-                f"{ente} {year}", f"{token} {month:%Y-%m}", Request((ente,), (), date(year, 1, 1), date(year, 12, 31))
-            )
+            yield Signal(f"{ente} {year}", f"{token} {month:%Y-%m}", _request_for(ente, year))
