@@ -8,14 +8,14 @@ from atlas_assets.brazil import ibge
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.domain import accounts
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.fiscal.reports import CELLS, LRF_START, TOLERANCE, Annex, annexes, bands_of, place, ratio
+from atlas_assets.rules.fiscal import reports
+from atlas_assets.rules.fiscal.reports import CELLS, LRF_START, SENATE_START, TOLERANCE, Annex
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step
 
-_SINCE = date(2001, 12, 21)
 _RESOLUTION = "Resolução do Senado 43/2001"
-_LIMITS = (
-    Parameter("operacoes_de_credito", Decimal(16), f"{_RESOLUTION}, art. 7º, I", _SINCE),
-    Parameter("antecipacao_de_receita", Decimal(7), f"{_RESOLUTION}, art. 10", _SINCE),
+_CEILINGS = (
+    Parameter("operacoes_de_credito", Decimal(16), f"{_RESOLUTION}, art. 7º, I", SENATE_START),
+    Parameter("antecipacao_de_receita", Decimal(7), f"{_RESOLUTION}, art. 10", SENATE_START),
     Parameter("fracao_de_alerta_do_credito", Decimal("0.9"), "LC 101/2000, art. 59, § 1º, III", LRF_START),
 )
 # Its value is the IBGE code of the state where Congress recognised a calamity, or 1 for the whole country.
@@ -40,7 +40,7 @@ def _compare(facts: Facts, annex: Annex) -> Comparison:
     rcl_name, rcl = annex.debt_revenue(accounts.CREDIT_RCL, "VALOR")
     if rcl is None or rcl <= 0:
         return result(State.INS, f"O relatório não declara uma {rcl_name} positiva.")
-    limit, advance_limit, alert = (facts.parameter(p.name, annex.end) for p in _LIMITS)
+    limit, advance_limit, alert = (facts.parameter(p.name, annex.end) for p in _CEILINGS)
     if not (limit and advance_limit and alert):
         return result(State.INS, f"Falta o limite de crédito válido em {annex.end:%d/%m/%Y}.")
     used = [limit, advance_limit, alert, facts.always(TOLERANCE.name)]
@@ -48,12 +48,12 @@ def _compare(facts: Facts, annex: Annex) -> Comparison:
     steps: list[Step] = []
     said = ["O relatório não declara operações de crédito sujeitas ao limite, e célula vazia não é zero declarado."]
     if (credit := annex.cell(accounts.CREDIT, "VALOR")) is not None:
-        share, steps = ratio("Operações de crédito sujeitas ao limite", credit, rcl_name, rcl)
+        share, steps = reports.ratio("Operações de crédito sujeitas ao limite", credit, rcl_name, rcl)
         printed = annex.cell(accounts.CREDIT, "% SOBRE A RCL AJUSTADA", "% SOBRE A RCL")
-        state, band, text = place(facts, share, printed, bands_of(limit, alert), steps)
+        state, band, text = reports.place(facts, share, printed, reports.bands_of(limit, alert), steps)
         value, said = rounded(share), [f"As operações de crédito do ano somam {spelled(share)}% da {rcl_name}, {text}."]
     if advance := annex.cell(accounts.ANTICIPATION, "VALOR"):
-        share, working = ratio("Antecipação de receita", advance, rcl_name, rcl)
+        share, working = reports.ratio("Antecipação de receita", advance, rcl_name, rcl)
         steps += [*working, Step("Limite da antecipação de receita", advance_limit.value, "%")]
         if share > advance_limit.value:
             state, band = State.OUT, "maximo"
@@ -67,7 +67,9 @@ def _compare(facts: Facts, annex: Annex) -> Comparison:
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
     codes = (accounts.CREDIT, accounts.ANTICIPATION, accounts.CREDIT_RCL, accounts.DEBT_ADJUSTED_RCL)
-    return (_compare(facts, annex) for annex in annexes(facts, accounts.CREDIT_ANNEX, codes) if annex.branch == "E")
+    return (
+        _compare(facts, annex) for annex in reports.annexes(facts, accounts.CREDIT_ANNEX, codes) if annex.branch == "E"
+    )
 
 
 CREDIT = Rule(
@@ -82,9 +84,10 @@ CREDIT = Rule(
     ),
     legal_basis=(f"{_RESOLUTION}, art. 7º, I", f"{_RESOLUTION}, art. 10", "LC 101/2000, art. 65, § 1º"),
     states=tuple(State),
-    parameters=(*_LIMITS, *_CALAMITIES, TOLERANCE),
+    parameters=(*_CEILINGS, *_CALAMITIES, TOLERANCE),
     evaluate=_evaluate,
     sources=("siconfi",),
     driven_by=(CELLS,),
     unit="%",
+    limits=reports.LIMITS,
 )

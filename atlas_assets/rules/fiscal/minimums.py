@@ -13,6 +13,7 @@ from atlas_assets.rules.fiscal.reports import CELLS, IMPLAUSIBLE, Annex, annexes
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, policy
 
 _AREAS = {"saude": ("saúde", accounts.HEALTH, "SIOPS"), "educacao": ("educação", accounts.EDUCATION, "SIOPE")}
+_MINIMUM = "Mínimo"
 _FRACTION = policy("percentual_lido_como_fracao", 1, "abaixo disto, o percentual deve ter sido digitado como fração")
 _PARAMETERS = (
     Parameter("minimo_educacao", Decimal(25), "Constituição, art. 212", date(1988, 10, 5)),
@@ -40,7 +41,7 @@ def _compare(facts: Facts, annex: Annex, area: str) -> Comparison:
     low, high = facts.always(_FRACTION.name), facts.always(IMPLAUSIBLE.name)
     steps = [
         Step(f"Percentual declarado em {name}", applied, "%"),
-        Step("Mínimo", minimum.value, "%"),
+        Step(_MINIMUM, minimum.value, "%"),
         Step("Declarado − mínimo", applied - minimum.value, "p.p."),
     ]
     used, said = [minimum, low, high], f"A aplicação declarada em {name} é de {spelled(applied)}%"
@@ -80,4 +81,5 @@ MINIMUMS = Rule(
     sources=("siconfi",),
     driven_by=(CELLS,),
     unit="%",
+    limits={_MINIMUM: State.OUT},
 )

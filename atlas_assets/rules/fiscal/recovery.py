@@ -8,7 +8,7 @@ from functools import partial
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.fiscal import series
-from atlas_assets.rules.fiscal.reports import CELLS, LRF_START, MONTHS
+from atlas_assets.rules.fiscal.reports import CELLS, LRF_START, MAXIMUM, MONTHS
 from atlas_assets.rules.fiscal.series import BASE_DAY, Measure, Reading, Transition
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, collect_command
 
@@ -70,7 +70,7 @@ def _compare(facts: Facts, reading: Reading) -> Comparison:
         )
     run, before = _excess(now, reading.earlier)
     shown = [*filter(None, [before]), *run] if now.over else run[-2:]
-    steps = [*(measure.step for measure in shown), Step("Limite máximo", now.limit.value, "%")]
+    steps = [*(measure.step for measure in shown), Step(MAXIMUM, now.limit.value, "%")]
     cited = [row for measure in shown for row in measure.annex.evidence]
     result = partial(result, value=rounded(now.share), steps=steps, inputs=cited, parameters=[now.limit])
     if not now.over:
@@ -124,4 +124,5 @@ RECOVERY = Rule(
     driven_by=(CELLS,),
     also_reads=(CELLS,),
     unit="%",
+    limits={MAXIMUM: State.OUT},
 )

@@ -17,7 +17,10 @@ from atlas_assets.rules.model import Comparison, Parameter, State, Step, policy
 CELLS = "atlas_celulas_fiscais"
 MONTHS = {"B": 2, "Q": 4, "S": 6, "A": 12}
 PERIOD_NAMES = {"B": "bimestre", "Q": "quadrimestre", "S": "semestre"}
+MAXIMUM, _PRUDENTIAL, _ALERT = "Limite máximo", "Limite prudencial", "Limite de alerta"
+LIMITS = {MAXIMUM: State.OUT, _PRUDENTIAL: State.ATT, _ALERT: State.ATT}
 LRF_START = date(2000, 5, 5)
+SENATE_START = date(2001, 12, 21)  # of its limits on debt and credit
 TOLERANCE = policy("tolerancia_do_percentual", "0.01", "diferença aceita entre o percentual calculado e o impresso")
 IMPLAUSIBLE = policy("percentual_implausivel", 100, "acima disto, o relatório provavelmente tem erro de preenchimento")
 
@@ -104,15 +107,14 @@ class Band(NamedTuple):
     slug: str
     label: str
     ceiling: Decimal
-    state: State
 
 
 def bands_of(limit: Parameter, alert: Parameter, prudential: Parameter | None = None) -> list[Band]:
     """Highest first."""
     return [
-        Band("maximo", "limite máximo", limit.value, State.OUT),
-        *([Band("prudencial", "limite prudencial", limit.value * prudential.value, State.ATT)] if prudential else []),
-        Band("alerta", "limite de alerta", limit.value * alert.value, State.ATT),
+        Band("maximo", MAXIMUM, limit.value),
+        *([Band("prudencial", _PRUDENTIAL, limit.value * prudential.value)] if prudential else []),
+        Band("alerta", _ALERT, limit.value * alert.value),
     ]
 
 
@@ -126,14 +128,14 @@ class Placed(NamedTuple):
 
 def place(facts: Facts, share: Decimal, printed: Decimal | None, bands: Sequence[Band], steps: list[Step]) -> Placed:
     """The law says "exceed", so equality stays in the lower band. Adds its working to `steps`."""
-    steps += [Step(band.label.capitalize(), band.ceiling, "%") for band in bands]
+    steps += [Step(band.label, band.ceiling, "%") for band in bands]
     if printed is not None:
         steps.append(Step("Percentual impresso no relatório", printed, "%"))
         if abs(share - printed) > facts.always(TOLERANCE.name).value:
             return Placed(State.REV, None, f"mas o relatório imprime {spelled(printed)}%")
     for band in bands:
         if share > band.ceiling:
-            return Placed(band.state, band.slug, f"acima do {band.label} de {spelled(band.ceiling)}%")
+            return Placed(LIMITS[band.label], band.slug, f"acima do {band.label.lower()} de {spelled(band.ceiling)}%")
     return Placed(State.OK, "dentro", f"dentro do limite de {spelled(bands[0].ceiling)}%")
 
 
