@@ -5,6 +5,7 @@ from functools import lru_cache
 
 PATTERN = "[0-9A-Z]{12}[0-9]{2}"
 _SHAPE = re.compile(PATTERN)
+_PUNCTUATION = re.compile(r"""(?:[.,]0|,00|(?<=\d{10})\.00|(?<=,\d{3})\.00)$|^=|[\s.,/'"‐-―−-]""")
 _WEIGHTS = (6, 5, 4, 3, 2, 9, 8, 7, 6, 5, 4, 3, 2)
 
 
@@ -22,8 +23,8 @@ def is_valid(text: str) -> bool:
 
 
 def bare(text: str) -> str:
-    """A document number without its punctuation. Letters stay."""
-    return text if text.isdigit() else re.sub(r"[\s./-]", "", text).upper()
+    """A document number without its punctuation, or what a spreadsheet adds to a number. Letters stay."""
+    return text if text.isdigit() else _PUNCTUATION.sub("", text.strip()).upper()
 
 
 def parse(text: str) -> str | None:

@@ -42,7 +42,7 @@ def of_document(text: str, person: bool) -> str | None:
     A field declared as a person's counts even with wrong check digits or lost leading zeros.
     Publishers also file a CPF as a company's, padded with zeros or without its own.
     """
-    number = cnpj.bare(text.removesuffix(".0"))  # as a data frame writes a whole number
+    number = cnpj.bare(text)
     if not (number.isascii() and number.isdigit()):
         return None
     if len(digits := number.lstrip("0").zfill(11)) > 11:

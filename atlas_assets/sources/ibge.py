@@ -30,8 +30,8 @@ _LEVELS = (
     "regiao",
 )
 _FLAT = frozenset(f"{level}-{part}" for level in _LEVELS for part in ("id", "nome", "sigla"))
-MUNICIPALITY = Kind("municipio", "A municipality, in IBGE's flat (`nivelado`) form", _FLAT, whole=True)
-STATE = Kind("estado", "A state, in the same flat form", _FLAT, whole=True)
+MUNICIPALITY = Kind("municipio", "A municipality, in IBGE's flat (`nivelado`) form", _FLAT, whole=True, directory=True)
+STATE = Kind("estado", "A state, in the same flat form", _FLAT, whole=True, directory=True)
 VALUE = Kind(
     "agregado",
     "One variable's value for one place and period",
@@ -39,7 +39,7 @@ VALUE = Kind(
 )
 # Table and variable: population estimate, Censo 2022 population, GDP at current prices.
 SERIES = {"6579": "9324", "4714": "93", "5938": "37"}
-_VALUE = re.compile(r"-?\d{1,15}(\.\d+)?|-|\.\.|\.\.\.|X")
+_VALUE = re.compile(r"-?\d{1,15}(\.\d+)?|-|\.\.|\.\.\.|X", re.ASCII)
 
 
 def _flatten(place: dict[str, Any], level: str) -> dict[str, Any]:
@@ -99,7 +99,7 @@ class _Variable(msgspec.Struct):
 def _value(data: dict[str, Any], locator: str) -> Record:
     if not _VALUE.fullmatch(data["valor"] or ""):
         raise ValueError(f"{data['valor']!r} is neither a number nor one of IBGE's symbols")
-    if not re.fullmatch(r"[12]\d{3}", data["periodo"]):
+    if not re.fullmatch(r"[12][0-9]{3}", data["periodo"]):
         raise ValueError(f"period {data['periodo']!r} is not a year")
     key = ":".join(filter(None, (data[n] for n in ("variavel", "periodo", "nivel", "localidade", "categorias"))))
     is_ente = data["nivel"] in ("N1", "N3", "N6") and ibge.is_ente(data["localidade"])

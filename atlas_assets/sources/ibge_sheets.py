@@ -10,6 +10,7 @@ from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, Sheet, read_sheet
+from atlas_assets.sources.cells import whole
 
 _UF, _TOWN, _POPULATION, _STATE = "COD. UF", "COD. MUNIC", "POPULAÇÃO ESTIMADA", "BRASIL E UNIDADES DA FEDERAÇÃO"
 _GDP = "pib_nominal_mil"
@@ -42,14 +43,18 @@ def _year(sheet: Sheet) -> str:
 
 def _people(text: str) -> str:
     """A figure set by a court is typed as text, with a footnote: `12.345(1)`."""
-    return re.sub(r"\s*\(.*\)$|[.,\s](?=\d{3})", "", text)
+    return whole(re.sub(r"\s*\(.*\)$", "", text))
+
+
+def _is_total(cells: dict[str, str]) -> bool:
+    return any(fold(text) in ("total", "total geral") for text in cells.values())
 
 
 def _estimates(document: Document, towns: Sheet) -> Iterator[Item]:
     year = _year(towns)
     for line, cells, _ in towns.rows:
-        if _TOWN in cells or _POPULATION in cells:  # the notes below the table have neither
-            code = cells.get(_UF, "") + cells.get(_TOWN, "").zfill(5)
+        if (_TOWN in cells or _POPULATION in cells) and not _is_total(cells):  # the notes below the table have neither
+            code = whole(cells.get(_UF, "")) + whole(cells.get(_TOWN, "")).zfill(5)
             yield _item(_ESTIMATE, year, code, _people(cells.get(_POPULATION, "")), f"municípios, line {line}")
     try:
         states = read_sheet(document, [_STATE, _POPULATION])
@@ -61,7 +66,7 @@ def _estimates(document: Document, towns: Sheet) -> Iterator[Item]:
 
 
 def _gdp(sheet: Sheet) -> Iterator[Item]:
-    rows = list(sheet.rows)
+    rows = [row for row in sheet.rows if not _is_total(row.cells)]
     mark = decimal_mark(row.cells.get(_GDP, "") for row in rows)
     for line, cells, problem in rows:
         try:
@@ -71,7 +76,7 @@ def _gdp(sheet: Sheet) -> Iterator[Item]:
         except ValueError as error:
             raise BadFile(f"line {line}: {error}") from error
         uf = cells.get("uf", "").upper()
-        yield _item(_PRODUCT, cells.get("year", ""), ibge.STATE_CODES.get(uf, uf), value, f"line {line}")
+        yield _item(_PRODUCT, whole(cells.get("year", "")), ibge.STATE_CODES.get(uf, uf), value, f"line {line}")
 
 
 def sheet_values(document: Document) -> Iterator[Item]:

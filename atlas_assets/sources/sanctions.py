@@ -6,7 +6,6 @@ from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any
 
-from atlas_assets.brazil import cnpj
 from atlas_assets.brazil.dates import today
 from atlas_assets.brazil.money import parse_amount
 from atlas_assets.brazil.names import fold
@@ -17,7 +16,7 @@ from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, read_sheet
 from atlas_assets.metadata.model import Grain
-from atlas_assets.sources.cells import respell_dates
+from atlas_assets.sources.cells import document_number, respell_dates, whole
 from atlas_assets.sources.model import Kind, Parsed, Record, Signal, Source
 from atlas_assets.sources.parsing import each_row, hide_person
 from atlas_assets.sources.rebuilt_files import is_zip
@@ -47,27 +46,14 @@ SANCTION = Kind(
     whole=True,
 )
 _DAYS_BACK = 7
-_ZERO_FRACTION = re.compile(r"(?<=\d)[.,]00?$")  # what a data frame adds to a whole number
-
-
-def _document(cells: dict[str, Any]) -> None:
-    """Restores a company's leading zeros. A row with no type is never padded into a CNPJ."""
-    written = _ZERO_FRACTION.sub("", cells.get(DOCUMENT, ""))
-    if re.fullmatch(r"\d[.,]\d+E\+?\d+", written, re.IGNORECASE):
-        raise ValueError(f"{DOCUMENT} lost its digits in a spreadsheet")  # not quoted: it may be a whole CPF
-    if written and "*" not in written:
-        cells[DOCUMENT] = number = cnpj.bare(written)
-        if cells.get("TIPO DE PESSOA") == "J" and cnpj.is_valid(number.zfill(14)):
-            cells[DOCUMENT] = number.zfill(14)
 
 
 def _sanction(register: str, cells: dict[str, Any], locator: str) -> Record:
     if (written := cells.get("CADASTRO", "").upper()) != register:
         raise ValueError(f"CADASTRO is {written!r}, not {register}")
-    code = _ZERO_FRACTION.sub("", cells.get(CODE, ""))
-    if not re.fullmatch(r"\d+|\d{1,3}([.,\s]\d{3})+", code):
+    if not (code := whole(cells.get(CODE, ""))).isdecimal():
         raise ValueError(f"{CODE} is {code!r}, not a number")
-    cells[CODE] = str(int(re.sub(r"\D", "", code)))
+    cells[CODE] = str(int(code))
     for name in ("CADASTRO", "TIPO DE PESSOA", "UF ÓRGÃO SANCIONADOR", "ESFERA ÓRGÃO SANCIONADOR"):
         if name in cells:
             cells[name] = cells[name].upper()
@@ -81,7 +67,8 @@ def _sanction(register: str, cells: dict[str, Any], locator: str) -> Record:
             raise ValueError(f"{FINE} is out of range")
     if bases := cells.get("FUNDAMENTAÇÃO LEGAL"):  # sibling rows list the same ones in different orders
         cells["FUNDAMENTAÇÃO LEGAL"] = ";;".join(sorted(map(str.strip, bases.split(";;"))))
-    _document(cells)
+    if "*" not in cells.get(DOCUMENT, "*"):  # a row with no type is never padded into a CNPJ
+        cells[DOCUMENT] = document_number(DOCUMENT, cells[DOCUMENT], cells.get("TIPO DE PESSOA") == "J")
     person = hide_person(cells, DOCUMENT, cells.get("TIPO DE PESSOA") == "F")
     return Record(SANCTION, cells[CODE], cells, locator, person=person)
 

@@ -24,6 +24,10 @@ def test_what_is_no_date_is_named(text):
         parse_date(text)
 
 
+def test_an_amount_may_lack_the_zero_before_its_mark():
+    assert [parse_amount(text) for text in (",5", "-,05", ".5")] == [Decimal("0.5"), Decimal("-0.05"), Decimal("0.5")]
+
+
 def test_one_date_with_the_month_first_gives_the_column_away():
     assert month_first(["01/02/2025", "12/31/2025"]) == "12/31/2025"
     assert month_first(["01/02/2025", "31/12/2025", "2025-12-31"]) is None

@@ -27,4 +27,5 @@ LEXML = Source(
     interval=0.25,
     by_default=False,
     crawls=False,
+    reach=(),
 )

@@ -24,4 +24,5 @@ NEWS = Source(
     personal_data=True,
     by_default=False,
     crawls=False,
+    reach=(),
 )

@@ -15,6 +15,7 @@ from atlas_assets.brazil.money import decimal_mark, parse_amount
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import read_sheet
+from atlas_assets.sources.cells import document_number, filled, whole
 from atlas_assets.sources.model import Kind, Parsed, Record, Reject
 from atlas_assets.sources.parsing import attempt, names, sheet_rows, slug
 from atlas_assets.sources.siconfi import finbra
@@ -29,6 +30,7 @@ ENTE = Kind(
     names("cod_ibge ente capital regiao uf esfera cnpj"),
     _VOLATILE | {"exercicio"},
     whole=True,
+    directory=True,
 )
 DELIVERY = Kind(
     "entrega",
@@ -52,7 +54,6 @@ _FIELDS = {name for kind in KINDS for name in (*kind.fields, *kind.volatile, *_C
 _ANNEX_PARTS = ("cod_ibge", "exercicio", "periodicidade", "periodo", "co_poder", "instituicao", "anexo")
 _Items = list[tuple[dict[str, Any], str] | Reject]
 _CODES = ("periodicidade", "co_poder", "uf", "esfera", "status_relatorio", "tipo_relatorio")
-_WHOLE_NUMBER_MARKS = re.compile(r"[.,\s](?=\d{3})|[.,]0{1,2}$")
 _INTEGERS = ("exercicio", "periodo", "cod_ibge")
 Year = Annotated[int, msgspec.Meta(ge=2000, le=2100)]
 
@@ -82,7 +83,7 @@ def _code(item: dict[str, Any]) -> str:
 
 
 def _ente(item: dict[str, Any], locator: str) -> Record:
-    if item.get("cnpj") and not (number := cnpj.parse(str(item["cnpj"]).zfill(14))):
+    if item.get("cnpj") and not (number := cnpj.parse(document_number("cnpj", str(item["cnpj"])))):
         raise ValueError(f"cnpj {item['cnpj']!r} is not a valid CNPJ")
     data = item | {
         "cnpj": number if item.get("cnpj") else None,
@@ -130,10 +131,7 @@ def _json_items(document: Document) -> _Items:
         raise BadFile("it is not a SICONFI reply: it has no `items` array")
     if isinstance(reply, dict) and (reply.get("hasMore") or reply.get("offset")) and items and "anexo" in items[0]:
         raise BadFile("it is one page of a longer report, so an annex may be cut: save each annex whole")
-    return [
-        ({k: v.strip() if type(v) is str else v for k, v in item.items() if v not in (None, "")}, f"{path}/{place}")
-        for place, item in enumerate(items)
-    ]  # fmt: skip
+    return [(filled(item), f"{path}/{place}") for place, item in enumerate(items)]
 
 
 def _moment(text: str) -> str:
@@ -169,8 +167,8 @@ def _csv_items(document: Document) -> _Items:
         if "data_status" in item:
             item["data_status"] = _moment(item["data_status"])
         for name in _INTEGERS:
-            if (whole := _WHOLE_NUMBER_MARKS.sub("", item.get(name, ""))).isdecimal():
-                item[name] = int(whole)
+            if (digits := whole(item.get(name, ""))).isdecimal():
+                item[name] = int(digits)
         if "valor" in item:
             try:
                 item["valor"] = parse_amount(item["valor"], mark)

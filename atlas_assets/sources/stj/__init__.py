@@ -24,4 +24,5 @@ STJ = Source(
     personal_data=True,
     by_default=False,
     crawls=False,
+    reach=(),
 )

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from atlas_assets.brazil.dates import month_first, parse_date
+from atlas_assets.brazil.dates import parse_date
 from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, read_sheet
 from atlas_assets.files.text import decode
+from atlas_assets.sources.cells import day_of, filled, whole
 from atlas_assets.sources.model import Kind, Parsed, Record, Reject
 from atlas_assets.sources.parsing import each_item, each_row, names, slug
 
@@ -43,24 +44,17 @@ _EMPTY_MONTH_BYTES = 1024
 
 
 def _filled(item: Any) -> dict[str, Any]:
-    if not isinstance(item, dict):
-        raise ValueError("it is not an object")
-    trimmed = {name: v.replace("\xa0", " ").strip() if isinstance(v, str) else v for name, v in item.items()}
-    return {name: value for name, value in trimmed.items() if value not in ("", None, [])}
+    return {name: v.replace("\xa0", " ") if type(v) is str else v for name, v in filled(item).items()}
 
 
 def _number(data: dict[str, Any], name: str) -> int:
-    """`1.076` has a thousands point, and `7.0` is how a spreadsheet writes 7."""
-    if not (match := re.fullmatch(r"(\d{1,3}(?:\.\d{3})+|\d{1,12})(?:[.,]00?)?", str(data.get(name, "")), re.ASCII)):
+    if not re.fullmatch(r"[0-9]{1,12}", digits := whole(str(data.get(name, "")))):
         raise ValueError(f"{name} is {data.get(name, '')!r}, not a whole number")
-    return int(match[1].replace(".", ""))
+    return int(digits)
 
 
 def _with_iso_dates(data: dict[str, Any]) -> dict[str, Any]:
-    dates = {name: str(value) for name, value in data.items() if name.startswith("data")}
-    if swapped := month_first(dates.values()):
-        raise BadFile(f"{swapped!r} has the month first; save the dates as dd/mm/yyyy")
-    return data | {name: parse_date(text).isoformat() for name, text in dates.items()}
+    return data | {name: str(day_of(str(text), name)) for name, text in data.items() if name.startswith("data")}
 
 
 def _espelho(item: Any, locator: str) -> Record:

@@ -22,4 +22,5 @@ TCE_RS = Source(
     stale_after=timedelta(days=45),
     poll_every=timedelta(days=1),
     personal_data=True,
+    reach=(records.STATE,),
 )

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from atlas_assets.brazil import cnpj, ibge
-from atlas_assets.brazil.dates import month_first, parse_date
 from atlas_assets.brazil.money import parse_amount
 from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, Sheet, read_sheet
+from atlas_assets.sources.cells import day_of, document_number, whole
 from atlas_assets.sources.model import Kind, Parsed, Record, Reject
 from atlas_assets.sources.parsing import each_row, hide_person, names, sheet_rows
 
@@ -88,6 +88,7 @@ BODY = Kind(
     ),
     codes={("ESFERA",): names("MUNICIPAL ESTADUAL")},
     whole=True,
+    directory=True,
 )
 # The columns that tell a file's kind, and that Atlas cannot do without.
 _LAYOUTS = (
@@ -101,6 +102,7 @@ _RENAMED = {"TP_DOCUMENTO.1": "TP_DOCUMENTO#2", "NR_DOCUMENTO.1": "NR_DOCUMENTO#
 _UNREAD_MEMBERS = re.compile(
     r"(item|lote|proposta|evento|documento|dotacao|comissao|memcomissao|membrocons|alteracao|responsave)\w*\.csv"
 )
+_WHOLE_NUMBERS = ("CD_ORGAO", "CD_MUNICIPIO", "ANO_", "NR_LICITACAO", "NR_CONTRATO")
 _UPPER_CASE = ("CD_", "TP_", "BL_", "ESFERA", "SETOR_")
 _WANTED = "import a LicitaCon ZIP, its licitacao.csv, licitante.csv or contrato.csv, or orgaos_auditados_rs.csv"
 
@@ -115,31 +117,24 @@ def ente_of(body: Mapping[str, str]) -> str | None:
     return code if body.get("ESFERA") == "MUNICIPAL" and ibge.is_municipality(code) and code[:2] == STATE else None
 
 
-def _company_number(name: str, written: str) -> str:
-    if re.fullmatch(r"\d[.,]\d+E\+?\d+", written, re.IGNORECASE):
-        raise ValueError(f"{name} {written!r} lost its digits in a spreadsheet")
-    number = cnpj.bare(written)
-    return number.zfill(14) if cnpj.is_valid(number.zfill(14)) else number
-
-
 def _clean(cells: dict[str, Any]) -> dict[str, str]:
     """Gives codes, dates, amounts and documents one spelling. Returns the CPFs that it masked, by column."""
     for name, text in cells.items():
-        if name.startswith(_UPPER_CASE):
+        if name.startswith(_WHOLE_NUMBERS):
+            cells[name] = whole(text)
+        elif name.startswith(_UPPER_CASE):
             cells[name] = text.upper()
         elif name.startswith("DT_"):
-            if month_first([text]):
-                raise BadFile(f"{name} {text!r} has the month first; save the dates as yyyy-mm-dd")
-            cells[name] = str(parse_date(text))
+            cells[name] = str(day_of(text, name))
         elif name.startswith(("VL_", "PC_")):
             cells[name] = parse_amount(text, ".")
         elif name.startswith("CNPJ"):
-            cells[name] = _company_number(name, text)
+            cells[name] = document_number(name, text)
     people = {}
     for name in [name for name in cells if name.startswith("NR_DOCUMENTO")]:
         kind = cells.get(f"TP{name[2:]}")
-        if kind == "J":
-            cells[name] = _company_number(name, cells[name])
+        if kind in ("J", "F") and "*" not in cells[name]:
+            cells[name] = document_number(name, cells[name], kind == "J")
         if person := hide_person(cells, name, kind == "F"):
             people[name] = person
     return people
@@ -188,7 +183,7 @@ def _companies(sheet: Sheet) -> Iterator[Parsed]:
         cells, locator = row
         number = cnpj.bare(cells.get("NR_DOCUMENTO", "")).zfill(14)
         if cells.get("TP_DOCUMENTO", "").upper() == "J" and cnpj.is_valid(number) and "NM_PESSOA" in cells:
-            seen[key := f"{cells.get('CD_ORGAO', '')}:{number}"] += 1
+            seen[key := f"{whole(cells.get('CD_ORGAO', ''))}:{number}"] += 1
             if seen[key] == 1:
                 kept = {name: cells.get(name) for name in COMPANY.fields} | {"NR_DOCUMENTO": number}
                 yield Record(COMPANY, key, kept, locator)

@@ -23,4 +23,5 @@ TCE_SP = Source(
     stale_after=timedelta(days=100),  # a month is published about two months after it ends
     poll_every=timedelta(days=1),
     personal_data=True,
+    reach=("35",),
 )

@@ -11,12 +11,13 @@ from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.cpf import mask_text
-from atlas_assets.brazil.dates import MONTHS, month_first, parse_date
+from atlas_assets.brazil.dates import MONTHS
 from atlas_assets.brazil.money import parse_amount
 from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, Sheet, read_sheet
+from atlas_assets.sources.cells import day_of, streamed_as, whole
 from atlas_assets.sources.model import Kind, Parsed, Record
 from atlas_assets.sources.parsing import each_item, each_row, names
 
@@ -80,9 +81,7 @@ def _expense(row: dict[str, Any], event: str) -> date:
     """Gives the event, date and amount one spelling. An unknown event would make every sum wrong."""
     if fold(row[event]) not in _EVENT_NAMES:
         raise ValueError(f"{event} is {row[event]!r}, not one of {', '.join(EVENTS)}")
-    if month_first([row["dt_emissao_despesa"]]):
-        raise BadFile(f"{row['dt_emissao_despesa']!r} has the month first; save the dates as dd/mm/yyyy")
-    day = parse_date(row["dt_emissao_despesa"])
+    day = day_of(row["dt_emissao_despesa"], "dt_emissao_despesa")
     row[event], row["dt_emissao_despesa"] = _EVENT_NAMES[fold(row[event])], f"{day.day:02}/{day.month:02}/{day.year:04}"
     row["vl_despesa"] = parse_amount(row["vl_despesa"], ",")
     return day
@@ -91,6 +90,8 @@ def _expense(row: dict[str, Any], event: str) -> date:
 def _bulk_row(kind: Kind, asked: Document, cells: dict[str, Any], locator: str) -> Record:
     key = (required := _REQUIRED[kind.name])[0]
     _require(cells, (*required, *_PLACE))
+    for name in filter(cells.get, (key, "ano_exercicio", "mes_referencia", "codigo_municipio_ibge")):
+        cells[name] = whole(cells[name])
     if not cells[key].isdigit():
         raise ValueError(f"{key} is {cells[key]!r}, not a number")
     if kind is EXPENSE:
@@ -107,10 +108,8 @@ def _bulk_row(kind: Kind, asked: Document, cells: dict[str, Any], locator: str) 
 
 
 def bulk_sheet(document: Document) -> tuple[Kind, Sheet]:
-    # Only the state-wide file has this column. It is gigabytes long, so it is streamed in the publisher's encoding.
-    encoding = "cp1252" if b"codigo_municipio_ibge" in document.head else None
     try:
-        sheet = read_sheet(document, _PLACE, EXPENSE.fields | REVENUE.fields, encoding=encoding)
+        sheet = read_sheet(document, _PLACE, EXPENSE.fields | REVENUE.fields, encoding=streamed_as(document, "cp1252"))
     except NoHeader as error:
         raise BadFile(f"unknown layout for TCE-SP: {error}") from None
     kind = REVENUE if REVENUE.fields.difference(EXPENSE.fields).intersection(sheet.columns) else EXPENSE

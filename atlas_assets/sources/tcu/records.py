@@ -10,7 +10,7 @@ from atlas_assets.brazil.dates import parse_date
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, read_sheet
-from atlas_assets.sources.cells import respell_dates
+from atlas_assets.sources.cells import filled, respell_dates, streamed_as
 from atlas_assets.sources.model import Kind, Parsed, Record, Total
 from atlas_assets.sources.parsing import each_item, each_row, hide_person, names, slug
 
@@ -59,12 +59,6 @@ _SANCTION_DATES = ("dataAcordao", "dataTransitoEmJulgado", "dataFinalSancao")
 _IDENTITY = ("tipo", "numeroAcordao", "anoAcordao", "colegiado")
 
 
-def _filled(item: Any) -> dict[str, Any]:
-    if not isinstance(item, dict):
-        raise ValueError("not a decision or a barred bidder")
-    return {name: v.strip() if type(v) is str else v for name, v in item.items() if v not in (None, "")}
-
-
 def _decision(kind: Kind, data: dict[str, Any], locator: str) -> Record:
     """Files before 2017 have no key. Two decisions that share the one made here are reported as rejects."""
     if "urlArquivoPDF" in data:
@@ -96,7 +90,7 @@ def _sanction(data: dict[str, Any], locator: str) -> Record:
 
 
 def _item(item: Any, locator: str) -> Record:
-    data = _filled(item)
+    data = filled(item)
     return _sanction(data, locator) if "nome" in data else _decision(DECISION, data, locator)
 
 
@@ -124,10 +118,8 @@ def parse(document: Document) -> Iterator[Parsed]:
         raise BadFile("it is an HTML page, such as the TCU firewall's refusal, not data")
     if document.is_json:
         return _json(document.json())
-    if b'"NUMACORDAO"|"' in document.head:  # the publisher's own file, of up to 500 MB, is streamed
-        return _decisions(document, "utf-8-sig")
     with suppress(NoHeader):
-        return _decisions(document, None)
+        return _decisions(document)
     with suppress(NoHeader):
         return each_row(read_sheet(document, sorted(FILE.fields)), _file)
     needed = ("nome", "numeroRegistro", "numeroProcessoFormatado", "numeroAcordaoFormatado", *_SANCTION_DATES[1:])
@@ -137,6 +129,7 @@ def parse(document: Document) -> Iterator[Parsed]:
         raise BadFile(f"it is not a file of decisions, their index, or the export of barred bidders: {error}") from None
 
 
-def _decisions(document: Document, encoding: str | None) -> Iterator[Parsed]:
+def _decisions(document: Document) -> Iterator[Parsed]:
+    encoding = streamed_as(document, "utf-8")
     sheet = read_sheet(document, [*_IDENTITY, "dataSessao"], FULL_DECISION.fields, _DECISION_COLUMNS, encoding)
     return each_row(sheet, lambda cells, locator: _decision(FULL_DECISION, cells, locator))

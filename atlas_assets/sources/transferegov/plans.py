@@ -1,6 +1,7 @@
 """The API's tables. A special transfer is beneficiary, plan, commitment and payment document, in that order."""
 
 import re
+from collections.abc import Callable
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.names import fold
@@ -58,8 +59,14 @@ def _fund_plan(record: Record) -> Record:
     return record._replace(day=day, ente=fund_recipient(record.data), scope=seat and str(seat))
 
 
-def _under(parent: str, record: Record) -> Record:
-    return record._replace(scope=f"{parent}:{record.data.get(parent)}")
+def _under(parent: str) -> Callable[[Record], Record]:
+    return lambda record: record._replace(scope=f"{parent}:{record.data.get(parent)}")
+
+
+def _money_table(table: str, suffix: str, parent: str, mark: str, kind: Kind) -> Resource:
+    """A row has an id, a date of issue and an amount, each named with `suffix`, and belongs to a `parent` row."""
+    key, issued, amount = ((f"{stem}_{suffix}",) for stem in ("id", "data_emissao", "valor"))
+    return Resource(f"{SPECIAL}/{table}-especiais", kind, mark, key, issued, amount, _under(parent))
 
 
 BENEFICIARIES = Resource(
@@ -108,11 +115,14 @@ EXECUTORS = Resource(
     ),
     mark="cnpj_executor",
     key=("id_executor",),
-    place=lambda record: _under("id_plano_acao", record),
+    place=_under("id_plano_acao"),
 )
-COMMITMENTS = Resource(
-    f"{SPECIAL}/empenhos-especiais",
-    Kind(
+COMMITMENTS = _money_table(
+    "empenhos",
+    "empenho",
+    parent="id_plano_acao",
+    mark="id_minuta_empenho",
+    kind=Kind(
         "empenho",
         "One budget commitment of a special transfer, or a draft of one",
         _suffixed(
@@ -124,15 +134,13 @@ COMMITMENTS = Resource(
         )
         | {"id_plano_acao"},
     ),
-    mark="id_minuta_empenho",
-    key=("id_empenho",),
-    dates=("data_emissao_empenho",),
-    amounts=("valor_empenho",),
-    place=lambda record: _under("id_plano_acao", record),
 )
-DOCUMENTS = Resource(
-    f"{SPECIAL}/documentos-habeis-especiais",
-    Kind(
+DOCUMENTS = _money_table(
+    "documentos-habeis",
+    "dh",
+    parent="id_empenho",
+    mark="valor_dh",
+    kind=Kind(
         "documento-habil",
         "One payment document of a special transfer, or a draft of one",
         _suffixed(
@@ -148,11 +156,6 @@ DOCUMENTS = Resource(
         )
         | names("id_minuta_documento_habil numero_documento_habil id_empenho"),
     ),
-    mark="valor_dh",
-    key=("id_dh",),
-    dates=("data_emissao_dh",),
-    amounts=("valor_dh",),
-    place=lambda record: _under("id_empenho", record),
 )
 FUND_PLANS = Resource(
     f"{FUND}/planos-acao",

@@ -1,6 +1,5 @@
 """SICONV's CSV dumps. A convênio names no recipient: its proposal does."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -13,7 +12,7 @@ from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, Sheet, read_sheet
-from atlas_assets.sources.cells import respell_dates
+from atlas_assets.sources.cells import respell_dates, streamed_as, whole
 from atlas_assets.sources.gestao import LOAD, check_amount
 from atlas_assets.sources.model import Kind, Parsed, Record, Reject
 from atlas_assets.sources.parsing import attempt, hide_person, names, sheet_rows
@@ -61,14 +60,11 @@ KINDS = (PROPOSAL, AGREEMENT, AMENDMENT)
 _COLUMNS = PROPOSAL.fields | AGREEMENT.fields | AMENDMENT.fields
 _DATES = [name for name in sorted(_COLUMNS) if name.startswith(("DIA_", "DATA_")) and name != "DIA_PROP"]
 _AMOUNTS = [name for name in sorted(_COLUMNS) if name.startswith(("VL_", "VALOR_"))]
-# An identifier that a spreadsheet wrote as `1.056.241` or `1056241.0`.
-_AS_A_NUMBER = re.compile(r"([0-9]{1,3}(?:[.,\s][0-9]{3})+|[0-9]+)(?:[.,]00?)?")
 
 
 def _tidy(cells: dict[str, Any], locator: str) -> None:
-    for name in (PROPOSAL_ID, "NR_CONVENIO", SEAT):
-        if formatted := _AS_A_NUMBER.fullmatch(cells.get(name, "")):
-            cells[name] = re.sub(r"\D", "", formatted[1])
+    for name in filter(cells.get, (PROPOSAL_ID, "NR_CONVENIO", SEAT)):
+        cells[name] = whole(cells[name])
     if not cells.get(PROPOSAL_ID, "").isdecimal():
         raise ValueError(f"{PROPOSAL_ID} is {cells.get(PROPOSAL_ID, '')!r}, not a number")
     respell_dates(cells, _DATES, locator)
@@ -119,13 +115,8 @@ _LAYOUTS: dict[str, Callable[[dict[str, Any], str], Record]] = {
 }
 
 
-def _encoding(document: Document) -> str | None:
-    """The publisher's files have a byte-order mark, and are too large to hold as text."""
-    return "utf-8-sig" if document.head.startswith(codecs.BOM_UTF8) else None
-
-
 def open_table(document: Document) -> Sheet:
-    return read_sheet(document, [PROPOSAL_ID], _COLUMNS, encoding=_encoding(document))
+    return read_sheet(document, [PROPOSAL_ID], _COLUMNS, encoding=streamed_as(document, "utf-8"))
 
 
 def load_day(document: Document) -> date:
