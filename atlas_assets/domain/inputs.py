@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 T = TypeVar("T")
+
+
+def once(shared: dict[Any, Any], key: Any, compute: Callable[[], T]) -> T:
+    """Computes in one thread, while others that ask for the same key wait."""
+    with shared.setdefault(("lock", key), threading.Lock()):
+        if key not in shared:
+            shared[key] = compute()
+    result: T = shared[key]
+    return result
 
 
 class Coverage:
@@ -52,7 +61,8 @@ class Coverage:
         if reached >= date(year, 12, 31):
             return "completo"
         up_to_then = reached >= self.readings(ente, reached)[0] - timedelta(1)
-        return "em curso" if up_to_then and self.readings(ente)[-1].year <= year else None
+        read_later = any(first.year <= year <= last.year and at.year > year for first, last, at in self._of(ente))
+        return "em curso" if up_to_then and not read_later else None
 
 
 @dataclass
@@ -65,7 +75,8 @@ class Inputs:
     partitions: Sequence[str]
     settings: Any = None
     shared: dict[Any, Any] = field(default_factory=dict)
-    whole: Collection[str] = ()  # the tables whose views are not cut to `partitions`
+    uncut: Mapping[str, str] = field(default_factory=dict)  # SQL for each table with all its slices
+    slices: Mapping[str, Any] = field(default_factory=dict)  # those that a table's view is cut to
 
     def arrow(self, sql: str, parameters: Any = None) -> "pa.Table":
         return self.con.sql(sql, params=parameters).to_arrow_table()
@@ -80,12 +91,8 @@ class Inputs:
 
     def once(self, table: str, what: Any, compute: Callable[[], T]) -> T:
         """Shares a result about one table between the derivations of an asset."""
-        key = (table, what, table in self.whole or tuple(self.partitions), tuple(p.id for p in self.of(table)))
-        with self.shared.setdefault(("lock", key), threading.Lock()):
-            if key not in self.shared:
-                self.shared[key] = compute()
-        result: T = self.shared[key]
-        return result
+        seen = self.uncut.get(table), self.slices.get(table), *self.partitions, *(p.id for p in self.of(table))
+        return once(self.shared, (table, what, seen), compute)
 
     def coverage(self, table: str, kind: str, source: str | None = None) -> Coverage:
         """It travels with the table's publications, so it never describes rows that were held back."""

@@ -1,6 +1,7 @@
 """The relations between entities. Each derivation is one query over tables that already hold final ids."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -9,11 +10,26 @@ from atlas_assets.domain.tables.news import AGENCIES, BODIES
 from atlas_assets.entities import parties
 from atlas_assets.entities.registry import SITES_SQL
 from atlas_assets.entities.tables import ALIASES, EDGES, GAZETTEER, IDENTIFIERS, MENTIONS, REDIRECTS
-from atlas_assets.metadata.model import Derivation, Grain
+from atlas_assets.metadata.model import Derivation, Grain, Slicing
 
 MIN_ARTICLES = 2
 # An article that names more is a list, whose pairs would grow with the square of its length and mean little.
 MAX_ENTITIES_IN_ARTICLE = 60
+
+
+_MONTH = "strftime(data_publicacao, '%Y-%m')"
+_BUYER, _SUPPLIER = "'cnpj:' || left(orgao_cnpj, 8)", "'cnpj:' || fornecedor_raiz"
+_MONTH_AND_SUPPLIER = f"({_MONTH}, {parties.canonical(_SUPPLIER, IDENTIFIERS)})"
+_BY_SUPPLIER = Slicing(
+    "(mes, dst)",
+    {"atlas_contratos": _MONTH_AND_SUPPLIER},
+    {
+        IDENTIFIERS.name: f"""
+            SELECT NULL AS ano, {_MONTH_AND_SUPPLIER} AS fatia FROM atlas_contratos
+            WHERE {_BUYER} IN (SELECT id FROM mudadas)
+            UNION ALL SELECT NULL, (particao, unnest([id, entity_id])) FROM mudadas, particoes"""
+    },
+)
 
 
 def _contracted(inputs: Inputs) -> pa.Table:
@@ -23,8 +39,8 @@ def _contracted(inputs: Inputs) -> pa.Table:
             mes, count(*) AS weight, sum(valor_global) AS valor, min(data_assinatura) AS first_seen,
             max(data_assinatura) AS last_seen, false AS por_modelo, list_sort(list(evidence_uid)) AS evidence_uids
         FROM (
-            SELECT 'cnpj:' || left(orgao_cnpj, 8) AS buyer, 'cnpj:' || fornecedor_raiz AS supplier, valor_global,
-                strftime(data_publicacao, '%Y-%m') AS mes, data_assinatura, evidence_uid
+            SELECT {_BUYER} AS buyer, {_SUPPLIER} AS supplier, {_MONTH} AS mes, valor_global, data_assinatura,
+                evidence_uid
             FROM atlas_contratos WHERE fornecedor_raiz IS NOT NULL AND receita IS NOT true)
         LEFT JOIN {IDENTIFIERS.name} b ON b.id = buyer LEFT JOIN {IDENTIFIERS.name} s ON s.id = supplier
         WHERE src <> dst GROUP BY ALL""")
@@ -82,7 +98,9 @@ def _edges(
 
 _TREES = (BODIES.name, AGENCIES.name, ALIASES.name, GAZETTEER.name, REDIRECTS.name)
 DERIVATIONS = (
-    _edges("contracted", Grain.MONTH, ("atlas_contratos",), _contracted, IDENTIFIERS.name),
+    replace(
+        _edges("contracted", Grain.MONTH, ("atlas_contratos",), _contracted, IDENTIFIERS.name), slicing=_BY_SUPPLIER
+    ),
     _edges("sanctioned_transferred", Grain.NONE, parties.READS, _sanctioned_and_transferred),
     _edges("hierarchy", Grain.NONE, _TREES, _hierarchy),
     _edges("co_mention", Grain.NONE, (MENTIONS.name,), _co_mentioned),

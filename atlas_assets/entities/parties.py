@@ -13,6 +13,7 @@ from atlas_assets.entities.sanctioners import sanctioner, town_of
 from atlas_assets.entities.spelling import id_for, letters
 from atlas_assets.entities.tables import GAZETTEER, REDIRECTS
 from atlas_assets.entities.text.register import Entry, Register
+from atlas_assets.metadata.model import Table
 
 READS = ("atlas_sancoes", "atlas_transferencias", GAZETTEER.name, REDIRECTS.name)
 UNNAMED = "Órgão não informado"
@@ -52,9 +53,9 @@ def _with_ids(inputs: Inputs, view: str, columns: str, resolve: Callable[..., st
     inputs.con.register(view, rows.append_column("id", pa.array(found, pa.string())))
 
 
-def canonical(column: str) -> str:
+def canonical(column: str, links: Table = REDIRECTS) -> str:
     """SQL for the entity that an id leads to."""
-    return f"coalesce((SELECT r.entity_id FROM {REDIRECTS.name} r WHERE r.id = {column}), {column})"
+    return f"coalesce((SELECT r.entity_id FROM {links.name} r WHERE r.id = {column}), {column})"
 
 
 def relations(inputs: Inputs) -> str:

@@ -236,7 +236,7 @@ class _Ingestion:
         absent = 0
         if self._of(partition, "rows"):
             retired = versions.retired(self.lake, self.con, self.files[partition], oldest_parser)
-            self._replace(partition, "retired", retired)
+            self._set(partition, "retired", parquet.retire(self.lake, self._of(partition, "retired"), retired))
             absent = retired.num_rows - retired["ausente_desde"].null_count
         return Publication(
             dataset=dataset_of(self.source),

@@ -130,5 +130,5 @@ def retired(lake: Lake, con: Connection, files: Sequence[File], oldest_parser: i
             QUALIFY row_number() OVER (PARTITION BY urn ORDER BY (content_hash = vigente, {_RANK}) DESC) > 1
             {misread if oldest_parser > 1 else ""}
         )
-        SELECT chave, NULL::TIMESTAMP AS ausente_desde FROM superseded UNION ALL ({absent}) ORDER BY ALL
+        SELECT chave, NULL::TIMESTAMP AS ausente_desde FROM superseded UNION ALL ({absent})
     """).to_arrow_table()

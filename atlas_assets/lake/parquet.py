@@ -13,6 +13,7 @@ from atlas_assets.lake.store import sha256
 MAX_SMALL_FILES = 12
 FULL_FILE_ROWS = 40_000
 _BATCH_ROWS = 30_000
+_REWRITTEN_KEYS = 2_000
 
 
 def write(
@@ -78,6 +79,18 @@ def where(rows: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
     if len(places) and places[-1].as_py() - places[0].as_py() >= len(places):
         return rows.filter(mask)
     return rows.slice(places[0].as_py() if len(places) else 0, len(places))
+
+
+def retire(lake: Lake, files: Sequence[File], rows: pa.Table) -> list[File]:
+    """Files that list exactly these retired keys. A long list that only grew keeps its files, and gains one."""
+    if sum(file.rows for file in files) > _REWRITTEN_KEYS:
+        listed = read(lake, files).cast(rows.schema)
+        places = pc.index_in(rows["chave"], listed["chave"])
+        kept = places.drop_null()
+        if len(kept) == len(listed) and listed.take(kept).equals(rows.filter(places.is_valid())):
+            added = rows.filter(places.is_null()).sort_by("chave")
+            return compact(lake, [*files, *([write(lake, added, "retired")] if added.num_rows else [])])
+    return [write(lake, rows.sort_by("chave"), "retired")] if rows.num_rows else []
 
 
 def compact(lake: Lake, files: Sequence[File]) -> list[File]:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 MONEY = "DECIMAL(24,4)"
 SHA256 = "[0-9a-f]{64}"
 UNDATED = "geral"
+# Comparisons are keyed by their uid. Other derived rows get a hash of their values as their key.
+UID, ROW_HASH = "uid", "linha"
 
 
 class Grain(StrEnum):
@@ -97,6 +99,7 @@ class Slicing:
     After a change, only the slices that it touched are computed again. `result` and `cut` are SQL for the slice of a
     row: of the result, and of each table of which `compute` then sees only those slices. For a table that it sees
     whole, `reach` is a query for the `ano` (or null) and the `fatia` that the rows in `mudadas` bear on.
+    It may read `particoes`, the outdated partitions.
     With `towns`, slices are `town_sql`, and `compute` may read the cut tables' coverage by ente. It may read no other
     coverage of the tables named here. A change to any other table touches every slice.
     """
@@ -139,6 +142,9 @@ class Derivation:
     asset: str | None = None  # derivations that share a name here are built by one asset
     settings: Callable[[Any], Any] = field(default=lambda lake: None)  # JSON that the result depends on
     slicing: Slicing | None = None
+
+    def is_cut_by_year(self, table: str) -> bool:
+        return self.grain is Grain.YEAR and table not in self.also_reads
 
 
 def evidence_uid(description: str = "The version of the record that this row comes from") -> Column:

@@ -10,7 +10,7 @@ import msgspec
 
 from atlas_assets import __version__
 from atlas_assets.brazil.dates import now
-from atlas_assets.domain import derive
+from atlas_assets.domain import staleness
 from atlas_assets.errors import AtlasError
 from atlas_assets.lake import publications, releases
 from atlas_assets.lake.catalog import FORMAT_VERSION
@@ -29,7 +29,7 @@ def held_back(lake: Lake) -> list[Publication]:
 
 def _outdated(lake: Lake, admitted: Sequence[Publication]) -> tuple[int, ...]:
     stale = {
-        (d.name, partition) for d in derivations() for partition in derive.out_of_date(lake, d, admitted, admitted)
+        (d.name, partition) for d in derivations() for partition in staleness.out_of_date(lake, d, admitted, admitted)
     }
     return tuple(p.id for p in admitted if (p.dataset, p.partition) in stale)
 

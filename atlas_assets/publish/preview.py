@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from atlas_assets.domain import derive
+from atlas_assets.domain import compute, staleness
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.relations import literal
 from atlas_assets.publish.reader import Reader
@@ -37,12 +37,12 @@ class Change(NamedTuple):
 def _changes(reader: Reader, rule: Rule, added: Added, shared: dict[Any, Any]) -> Iterator[Change]:
     derivation, settings, released = derivation_of(rule), settings_of(rule, added), reader.release.publications
     published = {p.partition: p.signature for p in released if p.dataset == derivation.name}
-    wanted = derive.signatures(derivation, released, settings)
+    wanted = staleness.signatures(derivation, released, settings)
     if not (stale := sorted(partition for partition in wanted if published.get(partition) != wanted[partition])):
         return
-    inputs = derive.inputs_by_partition(derivation, released)
-    read = list({p.id: p for partition in stale for p in inputs[partition]}.values())
-    with derive.computed(reader.lake, derivation, all_tables(), read, stale, settings, shared) as (con, results):
+    inputs = staleness.inputs_by_partition(derivation, released)
+    read = staleness.inputs_of(inputs, stale)
+    with compute.computed(reader.lake, derivation, all_tables(), read, stale, settings, shared) as (con, results):
         for partition, rows in results.items():
             con.register("depois", rows)
             before = f"FROM ({reader.view(COMPARISONS.name)}) WHERE regra = {literal(rule.slug)} AND ano = {partition}"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from graphlib import TopologicalSorter
 
-from atlas_assets.domain import derive, project
+from atlas_assets.domain import derive, project, staleness
 from atlas_assets.domain.tables.datasus import PROJECTION as FILES_PROJECTION
 from atlas_assets.evidence import ingest
 from atlas_assets.evidence.tables import EVIDENCES
@@ -97,7 +97,7 @@ def _derived(name: str, group: Sequence[Derivation], projected: Sequence[Stage])
     deps += [d.asset or d.name for d in derivations() if d.table.name in read and d.table is not table]
     return Stage(
         name, group[0].layer, table, group[0].grain, tuple(dict.fromkeys(deps)), tuple(d.name for d in group),
-        lambda lake, admitted, latest: any(derive.out_of_date(lake, d, admitted, latest) for d in group),
+        lambda lake, admitted, latest: any(staleness.out_of_date(lake, d, admitted, latest) for d in group),
         partial(_derive_all, group),
     )  # fmt: skip
 

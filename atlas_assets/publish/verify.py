@@ -1,7 +1,7 @@
 """Checks a home from the bytes up, and names whatever was altered.
 
 It rehashes manifests, files, snapshots and payloads, parses the snapshots again, projects the
-evidence again, and replays the comparisons.
+evidence again, and computes the comparisons again whole, with all else that is built a slice at a time.
 """
 
 import hashlib
@@ -14,14 +14,14 @@ import duckdb
 import pyarrow as pa
 import sqlalchemy as sa
 
-from atlas_assets.domain import derive, project
+from atlas_assets.domain import compute, project, staleness
 from atlas_assets.errors import AtlasError
 from atlas_assets.evidence.canonical import UID_SQL
 from atlas_assets.evidence.ingest import dataset_of, snapshot_of
 from atlas_assets.evidence.tables import EVIDENCES
 from atlas_assets.evidence.workers import extract_all
 from atlas_assets.lake import parquet, publications, releases, suppressions
-from atlas_assets.lake.lake import Lake
+from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, digest_of
 from atlas_assets.lake.relations import table_sql
 from atlas_assets.lake.releases import Release
@@ -78,8 +78,8 @@ class Verification:
                 yield from _caught(partial(self._projection, release), projection)
             shared: dict[object, object] = {}
             for derivation in derivations():
-                if derivation.table is COMPARISONS:
-                    yield from _caught(partial(self._comparisons, release, shared), derivation)
+                if derivation.table is COMPARISONS or derivation.slicing:
+                    yield from _caught(partial(self._derived, release, shared), derivation)
 
     def _chain(self) -> Iterator[str]:
         newest, previous = releases.latest_number(self.lake) or 0, None
@@ -165,33 +165,46 @@ class Verification:
             if expected != con.execute(f"{summary} {self.lake.scan_role(made, 'rows')}").fetchall():
                 yield f"{projection.table.name} ({projection.name}) does not follow from its evidence"
 
-    def _comparisons(self, release: Release, shared: dict[object, object], derivation: Derivation) -> Iterator[str]:
-        """Those that are up to date are replayed together, and one that was held back from its own inputs."""
-        groups: dict[str, list[Publication]] = {}
+    def _derived(self, release: Release, shared: dict[object, object], derivation: Derivation) -> Iterator[str]:
+        """What is up to date is replayed from the release, and what was held back from its own inputs."""
+        alike: dict[str, dict[str, Publication]] = {}
         for p in release.publications:
             if p.dataset == derivation.name and p.version == derivation.version:
                 alone = p.id in release.outdated and p.id
-                groups.setdefault(digest_of([alone, p.detail.get("settings")]), []).append(p)
-        for group in groups.values():
-            partitions, settings = [p.partition for p in group], group[0].detail.get("settings")
-            if group[0].id in release.outdated:
-                inputs = publications.by_id(self.lake.catalog, group[0].inputs)
-            else:
-                inputs = derive.inputs_of(derive.inputs_by_partition(derivation, release.publications), partitions)
-            signatures = derive.signatures(derivation, inputs, settings)
-            if suppressions.count(self.lake.catalog) and any(signatures.get(p.partition) != p.signature for p in group):
-                self.counts["comparison files whose inputs were suppressed (rehashed only)"] += len(group)
+                alike.setdefault(digest_of([alone, p.detail.get("settings")]), {})[p.partition] = p
+        for made in alike.values():
+            first = next(iter(made.values()))
+            settings, held = first.detail.get("settings"), first.id in release.outdated
+            stored = publications.by_id(self.lake.catalog, first.inputs) if held else release.publications
+            signatures = staleness.signatures(derivation, [*stored, first], settings)
+            if suppressions.count(self.lake.catalog) and any(signatures.get(k) != p.signature for k, p in made.items()):
+                self.counts["derived partitions whose inputs were suppressed (rehashed only)"] += len(made)
                 continue
-            replay = derive.computed(self.lake, derivation, all_tables(), inputs, partitions, settings, shared)
-            with replay as (con, results):
-                con.register("replayed", pa.concat_tables(results.values()))
-                stored = table_sql(self.lake.scan, COMPARISONS, group)
-                # An evidence uid is local to a home, and a record that went A, B, A has two for one content.
-                sides = [f"SELECT * EXCLUDE (evidence_uids) FROM {side}" for side in (f"({stored})", "replayed")]
-                for order, problem in (
-                    (1, "does not follow from its inputs"),
-                    (-1, "follows from its inputs, and is missing"),
+            inputs = staleness.inputs_by_partition(derivation, [*stored, first])
+            for group in compute.groups(made, inputs):
+                read = staleness.inputs_of(inputs, group)
+                with compute.computed(self.lake, derivation, all_tables(), read, group, settings, shared) as (
+                    con,
+                    rows,
                 ):
-                    differing = f"SELECT uid FROM ({' EXCEPT '.join(sides[::order])}) ORDER BY uid LIMIT {_NAMED}"
-                    yield from (f"comparison {uid} {problem}" for (uid,) in con.execute(differing).fetchall())
-                self.counts["comparisons"] += sum(map(len, results.values()))
+                    con.register("replayed", pa.concat_tables(rows.values()))
+                    kept = table_sql(self.lake.scan, derivation.table, [made[partition] for partition in group])
+                    yield from _differences(con, derivation, f"({kept})")
+                    noun = "comparisons" if derivation.table is COMPARISONS else "other derived rows"
+                    self.counts[noun] += sum(map(len, rows.values()))
+
+
+def _differences(con: Connection, derivation: Derivation, kept: str) -> Iterator[str]:
+    """Between the rows `kept` and those `replayed`."""
+    table = derivation.table
+    if table is COMPARISONS:  # an evidence uid is local to a home, and a record that went A, B, A has two
+        names, label = [name for name in table.names if name != "evidence_uids"], "'comparison ' || uid"
+    else:
+        names, label = table.names, f"concat_ws(' ', '{table.name}', {', '.join(table.key)})"
+    row = "hash({})".format(", ".join(f'"{name}"' for name in names))
+    for one, other, problem in (
+        (kept, "replayed", "does not follow from its inputs"),
+        ("replayed", kept, "follows from its inputs, and is missing"),
+    ):
+        sql = f"SELECT {label} FROM {one} WHERE {row} NOT IN (SELECT {row} FROM {other}) ORDER BY 1 LIMIT {_NAMED}"
+        yield from (f"{name} {problem}" for (name,) in con.execute(sql).fetchall())

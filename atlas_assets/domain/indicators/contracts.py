@@ -6,7 +6,7 @@ from atlas_assets.domain.indicators.population import DERIVED, SO_FAR, per_capit
 from atlas_assets.domain.inputs import Inputs
 from atlas_assets.domain.tables.places import OBSERVATIONS
 from atlas_assets.lake.relations import literal
-from atlas_assets.metadata.model import Derivation, Grain
+from atlas_assets.metadata.model import Derivation, Grain, by_town
 from atlas_assets.sources.pncp import CONTRACTS as PNCP
 
 if TYPE_CHECKING:
@@ -51,5 +51,13 @@ def _compute(inputs: Inputs) -> "pa.Table":
 
 
 CONTRACTED = Derivation(
-    "indicators_pncp", OBSERVATIONS, "domain", Grain.YEAR, (_TABLE,), _compute, "1", (OBSERVATIONS.name,)
+    "indicators_pncp",
+    OBSERVATIONS,
+    "domain",
+    Grain.YEAR,
+    (_TABLE,),
+    _compute,
+    "1",
+    (OBSERVATIONS.name,),
+    slicing=by_town(_TABLE),
 )

@@ -9,6 +9,7 @@ from typing import Any
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.dates import month_end
 from atlas_assets.domain.inputs import Coverage
+from atlas_assets.metadata.model import town_sql
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import InputSet, collect_command
 
@@ -16,6 +17,17 @@ CONTRACTS, PURCHASES = "atlas_contratos", "atlas_contratacoes"
 RS_TENDERS, RS_CONTRACTS, SP_EXPENSES = "atlas_licitacoes", "atlas_contratos_rs", "atlas_despesas"
 # A court's coverage travels with its rows as published, before they are attributed.
 RS_PUBLISHED, SP_PUBLISHED = "atlas_licitacon", "atlas_tce_sp"
+
+
+def towns_of(table: str, column: str, changed: str) -> str:
+    """A `Slicing.reach`: the years and towns of the rows whose `column` is a changed row's `changed`."""
+    return (
+        f"SELECT ano, {town_sql('ente_codigo')} AS fatia FROM {table} WHERE {column} IN (SELECT {changed} FROM mudadas)"
+    )
+
+
+CONTRACTS_OF_PURCHASES = {PURCHASES: towns_of(CONTRACTS, "numero_controle_compra", "numero_controle_pncp")}
+PURCHASES_OF_CONTRACTS = {CONTRACTS: towns_of(PURCHASES, "numero_controle_pncp", "numero_controle_compra")}
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,11 @@ from functools import partial
 from typing import Any
 
 from atlas_assets.brazil.money import rounded, spelled
+from atlas_assets.domain.names import plain_sql
+from atlas_assets.metadata.model import by_town
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step, policy
-from atlas_assets.rules.procurement.buyers import CONTRACTS, BuyerYear, buyer_years
+from atlas_assets.rules.procurement.buyers import CONTRACTS, BuyerYear, buyer_years, towns_of
 
 # Suppliers that a buyer does not choose among competitors: other governments, and network monopolies.
 _NOT_CHOSEN = (
@@ -21,6 +23,9 @@ _NOT_CHOSEN = (
     r"|^(copasa|sabesp|serpro)\b|\bdataprev\b|^empresa brasil de comunicacao"
     r"|^(fundacao )?(universidade|instituto) (federal|estadual|do estado)\b"
 )
+_IS_NOT_CHOSEN = f"regexp_matches({plain_sql('fornecedor_nome')}, '{_NOT_CHOSEN}')"
+# A contract takes these out of every buyer's sums.
+_ROOTS_LEFT_OUT = f"unnest([left(orgao_cnpj, 8), CASE WHEN {_IS_NOT_CHOSEN} THEN fornecedor_raiz END])"
 _PARAMETERS = (
     policy("participacao_maxima", 50, "participação do maior fornecedor, em %"),
     policy("hhi_maximo", 2500, "índice Herfindahl-Hirschman"),
@@ -32,12 +37,15 @@ _UNITS = 10_000  # PNCP's amounts have four decimals, so the sums below are exac
 
 def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
     """`anual` spreads a contract of more than a year over its term."""
+    everywhere = facts.uncut[CONTRACTS]
     rows = facts.rows(
         f"""
         WITH fora AS (
-            SELECT ano, fornecedor_raiz FROM (SELECT DISTINCT ano, fornecedor_raiz, fornecedor_nome FROM {CONTRACTS})
-            WHERE regexp_matches(strip_accents(lower(fornecedor_nome)), $not_chosen)
-            UNION SELECT ano, left(orgao_cnpj, 8) FROM {CONTRACTS}
+            SELECT ano, fornecedor_raiz FROM (
+                SELECT DISTINCT ano, fornecedor_raiz, fornecedor_nome FROM ({everywhere})
+                WHERE fornecedor_raiz IN (SELECT fornecedor_raiz FROM {CONTRACTS}))
+            WHERE {_IS_NOT_CHOSEN}
+            UNION SELECT ano, left(orgao_cnpj, 8) FROM ({everywhere})
         ), compras AS (
             SELECT comprador, ano, fornecedor_raiz, (valor_global * {_UNITS})::BIGINT AS valor,
                 coalesce(fornecedor_raiz, pessoa, fornecedor_documento) AS fornecedor,
@@ -56,7 +64,7 @@ def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
             sum(anual) AS total_anual, max(anual) AS maior_anual, sum(anual * anual) AS quadrados_anual,
             max((total, coalesce(raiz, ''), contratos)) AS primeiro
         FROM fornecedores GROUP BY ALL""",
-        {"not_chosen": _NOT_CHOSEN, "implausible": facts.always("valor_implausivel").value},
+        {"implausible": facts.always("valor_implausivel").value},
     )
     return {(row["comprador"], row["ano"]): row for row in rows}
 
@@ -140,4 +148,5 @@ CONCENTRATION = Rule(
     sources=("pncp",),
     driven_by=(CONTRACTS,),
     unit="%",
+    slicing=by_town(CONTRACTS, reach={CONTRACTS: towns_of(CONTRACTS, "fornecedor_raiz", _ROOTS_LEFT_OUT)}),
 )

@@ -6,9 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from atlas_assets.domain.names import plain_sql
+from atlas_assets.metadata.model import by_town
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
-from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, buyer_years
+from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, PURCHASES_OF_CONTRACTS, buyer_years
 from atlas_assets.rules.procurement.cases import Case, Classified, collecting, dated_sql, reais, valid_on
 from atlas_assets.rules.procurement.waivers import LIMIT_NAMES, LIMITS, SET_ASIDE, VEHICLE_UPKEEP, declare_waivers
 
@@ -23,7 +24,7 @@ _CASES = {
 }
 _UPKEEP = "manutenc|consert|repar|revis|mecanic|funilaria|pecas"
 _VEHICLE = "veicul|frota|automov|onibus|caminh|ambulancia|viatura|motocicleta"
-_UNIT = "orgao_cnpj, unidade_codigo, exercicio, inciso"
+_UNIT = "comprador, orgao_cnpj, unidade_codigo, exercicio, inciso"
 
 
 def _declare_sums(facts: Facts) -> None:
@@ -123,4 +124,7 @@ SPLITTING = Rule(
     driven_by=(PURCHASES,),
     also_reads=(PURCHASES, CONTRACTS),  # a year's last purchases are published in the next
     unit="BRL",
+    slicing=by_town(
+        PURCHASES, reach={CONTRACTS: f"SELECT NULL AS ano, fatia FROM ({PURCHASES_OF_CONTRACTS[CONTRACTS]})"}
+    ),
 )

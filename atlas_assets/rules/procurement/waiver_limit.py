@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from atlas_assets.metadata.model import by_town
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
-from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, buyer_years
+from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, PURCHASES_OF_CONTRACTS, buyer_years
 from atlas_assets.rules.procurement.cases import Case, Classified, reais, valid_on
 from atlas_assets.rules.procurement.waivers import LIMIT_NAMES, LIMITS, SET_ASIDE, declare_waivers, limit_sql
 
@@ -108,4 +109,5 @@ WAIVER_LIMIT = Rule(
     driven_by=(PURCHASES,),
     also_reads=(CONTRACTS,),
     unit="BRL",
+    slicing=by_town(PURCHASES, reach=PURCHASES_OF_CONTRACTS),
 )

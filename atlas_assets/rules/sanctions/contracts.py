@@ -8,6 +8,7 @@ from datetime import date
 from functools import cache
 from typing import Any
 
+from atlas_assets.metadata.model import by_town
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step, collect_command, worst
 from atlas_assets.rules.procurement.buyers import buyer_years
@@ -147,4 +148,5 @@ SANCTIONED_SUPPLIER = Rule(
     driven_by=tuple(dict.fromkeys(table for acts in ACTS for table in (acts.table, acts.published))),
     also_reads=(SANCTIONS, "atlas_municipios", "atlas_entes"),
     unit="BRL",
+    slicing=by_town(*(acts.table for acts in ACTS)),
 )

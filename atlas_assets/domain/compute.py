@@ -1,0 +1,102 @@
+"""Computes some partitions of a derivation, or some slices of them. Building, verifying and previewing share it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from atlas_assets.domain.inputs import Inputs
+from atlas_assets.lake import parquet
+from atlas_assets.lake.lake import Connection, Lake
+from atlas_assets.lake.publications import Publication
+from atlas_assets.lake.relations import table_sql
+from atlas_assets.metadata.model import ROW_HASH, UID, UNDATED, Derivation, Grain, Table
+
+Slices = frozenset[tuple[int | None, int]]  # each a year, where the grain is yearly, and a slice's hash
+_PARTITION_COLUMN = {Grain.YEAR: "lpad(ano::VARCHAR, 4, '0')", Grain.MONTH: "mes", Grain.NONE: "NULL"}
+_GROUP_ROWS = 300_000
+
+
+def groups(partitions: Collection[str], inputs: Mapping[str, Sequence[Publication]]) -> Iterator[list[str]]:
+    """Partitions to compute together: few enough to fit in memory, however many years are stored."""
+    group: list[str] = []
+    rows = 0
+    for partition in sorted(partitions):
+        group.append(partition)
+        if (rows := rows + sum(p.rows for p in inputs[partition] if p.partition.startswith(partition))) >= _GROUP_ROWS:
+            yield group
+            group, rows = [], 0
+    if group:
+        yield group
+
+
+def views(
+    lake: Lake,
+    derivation: Derivation,
+    tables: Mapping[str, Table],
+    inputs: Sequence[Publication],
+    partitions: Sequence[str],
+) -> dict[str, str]:
+    """SQL for each table that it reads."""
+    found = {}
+    for name in (*derivation.driven_by, *derivation.also_reads):
+        found[name] = table_sql(lake.scan, tables[name], [p for p in inputs if p.table == name])
+        if derivation.is_cut_by_year(name):
+            found[name] = f"FROM ({found[name]}) WHERE ano IN ({', '.join(str(int(year)) for year in partitions)})"
+    return found
+
+
+def in_slices(rows: str, key: str, year: str | None) -> str:
+    """SQL for those of `rows` whose slice is being computed."""
+    return f"FROM {rows} t SEMI JOIN fatias f ON f.fatia = hash({key})" + (
+        f" AND ano_da_fatia = {year}" if year else ""
+    )
+
+
+@contextmanager
+def computed(
+    lake: Lake,
+    derivation: Derivation,
+    tables: Mapping[str, Table],
+    inputs: Sequence[Publication],
+    partitions: Sequence[str],
+    settings: Any,
+    shared: dict[Any, Any] | None = None,
+    slices: Slices | None = None,
+) -> Iterator[tuple[Connection, dict[str, pa.Table]]]:
+    """The rows of each partition, typed as declared."""
+    uncut = views(lake, derivation, tables, inputs, partitions)
+    slicing, cut = derivation.slicing if slices else None, {}
+    with lake.connect() as con:
+        if slicing and slices:
+            years, hashes = zip(*slices, strict=True)
+            con.register(
+                "fatias", pa.table({"ano_da_fatia": pa.array(years, "int32"), "fatia": pa.array(hashes, "u8")})
+            )
+            cut = {
+                name: in_slices(f"({uncut[name]})", key, "ano" if derivation.is_cut_by_year(name) else None)
+                for name, key in slicing.cut.items()
+            }
+        for name in sorted(uncut, key=cut.__contains__):  # a slice may be told by a table that is not cut
+            con.execute(f"CREATE VIEW {name} AS {cut.get(name, uncut[name])}")
+        shared = {} if shared is None else shared
+        result = derivation.compute(
+            Inputs(lake, con, inputs, partitions, settings, shared, uncut, dict.fromkeys(cut, slices))
+        )
+        con.register("resultado", result)
+        blanks = "".join(f', NULL AS "{name}"' for name in derivation.table.names if name not in result.column_names)
+        given = f"(SELECT *{blanks} FROM resultado)"
+        if slicing:
+            given = f"({in_slices(given, slicing.result, 'ano' if derivation.grain is Grain.YEAR else None)})"
+        names = ", ".join(f'"{name}"' for name in derivation.table.names)
+        key = "" if UID in derivation.table.names else f", hash({names}) AS {ROW_HASH}"
+        rows = con.sql(f"""SELECT *{key} FROM (
+            SELECT {derivation.table.typed()}, coalesce({_PARTITION_COLUMN[derivation.grain]}, '{UNDATED}') AS particao
+            FROM {given})""").to_arrow_table()
+        con.unregister("resultado")
+        del result
+        parts = parquet.split(rows, "particao")
+        empty = rows.drop_columns("particao").schema.empty_table()
+        del rows
+        yield con, {partition: parts.get(partition, empty) for partition in partitions}

@@ -1,0 +1,115 @@
+"""Which slices of a derivation a change to its inputs touched. See `Slicing`."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from atlas_assets.collect.request import EVERYTHING
+from atlas_assets.domain.compute import views
+from atlas_assets.domain.inputs import once
+from atlas_assets.lake.lake import Connection, Lake
+from atlas_assets.lake.publications import File, Publication, Role
+from atlas_assets.metadata.model import Derivation, Table, town_sql
+
+Slice = tuple[int | None, int | None]  # a year, and the hash of a slice; None stands for all
+_ALL: Slice = (None, None)
+_WORTH_SLICING = 0.25  # of a table's rows, in files that are new or gone
+
+
+class _Step(NamedTuple):
+    """One partition of one input, before and after."""
+
+    old: Publication | None
+    new: Publication | None
+
+    def sides(self, role: Role) -> tuple[list[File], list[File]]:
+        """The files that it lost, and those that it gained."""
+        old, new = ({file.sha256: file for file in (p.of(role) if p else ())} for p in self)
+        return [f for name, f in old.items() if name not in new], [f for name, f in new.items() if name not in old]
+
+
+def _steps(before: Sequence[Publication], now: Sequence[Publication]) -> dict[str, list[_Step]]:
+    old, new = ({(p.table, p.dataset, p.partition): p for p in side} for side in (before, now))
+    found: dict[str, list[_Step]] = {}
+    for key in sorted(old.keys() | new.keys()):
+        if key not in old or key not in new or old[key].input_digest != new[key].input_digest:
+            found.setdefault(key[0], []).append(_Step(old.get(key), new.get(key)))
+    return found
+
+
+def _in_one_side(lake: Lake, steps: Sequence[_Step], role: Role) -> str | None:
+    """SQL for the rows that the steps' files of one role gained or lost."""
+    lost, gained = ([file for step in steps for file in step.sides(role)[side]] for side in (0, 1))
+    if not (lost and gained):
+        return lake.scan(lost or gained) if lost or gained else None
+    old, new = f"FROM {lake.scan(lost)}", f"FROM {lake.scan(gained)}"
+    return f"(({old} EXCEPT ALL {new}) UNION ALL ({new} EXCEPT ALL {old}))"
+
+
+def _changed_rows(lake: Lake, table: Table, steps: Sequence[_Step]) -> str:
+    """SQL for every row that came, went or was retired. Rows that only moved to another file are among them."""
+    parts = [table.empty()]
+    if moved := [file for step in steps for side in step.sides("rows") for file in side]:
+        parts.append(f"FROM {lake.scan(moved)}")
+    for key in {step.new.key for step in steps if step.new}:
+        stored = [file for step in steps if step.new and step.new.key == key for file in step.new.of("rows")]
+        if stored and (retired := _in_one_side(lake, steps, "retired")):
+            parts.append(f'FROM {lake.scan(stored)} WHERE "{key}" IN (SELECT chave FROM {retired})')
+    return " UNION ALL BY NAME ".join(f"({part})" for part in parts)
+
+
+def _is_slight(lake: Lake, steps: Sequence[_Step], stored: int) -> bool:
+    """Whether the change can be told, and is small. `atlas gc` removes files that were never released."""
+    roles: tuple[Role, ...] = ("rows", "retired", "coverage")
+    kept = all(lake.store.exists(f.area, f.sha256) for step in steps for role in roles for f in step.sides(role)[0])
+    moved = sum(file.rows for step in steps for side in step.sides("rows") for file in side)
+    return kept and moved <= max(_WORTH_SLICING * stored, 10_000)
+
+
+def _coverage_sql(rows: str, by_year: bool) -> str:
+    return f"""SELECT {"year(inicio)" if by_year else "NULL"},
+            CASE WHEN NOT ends_with(ente_codigo, '{EVERYTHING}') THEN hash({town_sql("ente_codigo")}) END
+        FROM {rows} WHERE estado = 'completa' AND ente_codigo IS NOT NULL"""
+
+
+def touched(
+    lake: Lake,
+    derivation: Derivation,
+    tables: Mapping[str, Table],
+    before: Sequence[Publication],
+    now: Sequence[Publication],
+    partitions: Sequence[str],
+    shared: dict[Any, Any],
+) -> set[Slice]:
+    """`before` and `now` are the inputs of `partitions`."""
+    slicing, steps = derivation.slicing, _steps(before, now)
+    if not slicing or not all(
+        (name in slicing.cut or name in slicing.reach)
+        and _is_slight(lake, changes, sum(p.rows for p in now if p.table == name))
+        for name, changes in steps.items()
+    ):
+        return {_ALL}
+    read = ", ".join(
+        f"{name} AS NOT MATERIALIZED ({view})"
+        for name, view in views(lake, derivation, tables, now, partitions).items()
+    )
+    found: set[Slice] = set()
+    with lake.connect() as con:
+        con.execute("CREATE TABLE particoes AS SELECT unnest(?::VARCHAR[]) AS particao", [partitions])
+        for name, changes in steps.items():
+            changed = f"mudadas AS NOT MATERIALIZED ({_changed_rows(lake, tables[name], changes)})"
+            if reach := slicing.reach.get(name):
+                found.update(_fetch(con, f"WITH {read}, {changed} SELECT DISTINCT ano, hash(fatia) FROM ({reach})"))
+            if cut := slicing.cut.get(name):
+                year = "ano" if derivation.is_cut_by_year(name) else "NULL"
+                own = f"SELECT DISTINCT {year}, hash({cut}) FROM mudadas"
+                if slicing.towns and (covered := _in_one_side(lake, changes, "coverage")):
+                    own += f" UNION {_coverage_sql(covered, derivation.is_cut_by_year(name))}"
+                # Only a town's slice is known from the changed rows alone, and rules share that query.
+                sql = f"WITH {changed} {own}" if slicing.towns else f"WITH {read}, {changed} {own}"
+                found.update(once(shared, sql, partial(_fetch, con, sql)))
+    return found
+
+
+def _fetch(con: Connection, sql: str) -> list[Slice]:
+    return con.execute(sql).fetchall()
