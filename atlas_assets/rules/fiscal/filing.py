@@ -13,6 +13,7 @@ from atlas_assets.brazil.dates import BRASILIA, month_end
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.fiscal.reports import LRF_START, MONTHS, PERIOD_NAMES, period_end
 from atlas_assets.rules.model import Comparison, InputSet, Parameter, Rule, State, Step
+from atlas_assets.sources.siconfi import SICONFI
 from atlas_assets.sources.siconfi.extrato import branch_of, report_of
 
 DELIVERIES = "atlas_entregas"
@@ -95,6 +96,10 @@ def _compare(facts: Facts, year: _Year, key: _Key, note: str = "") -> Comparison
 def _comparisons(facts: Facts, year: _Year) -> Iterator[Comparison]:
     if year.ente in ibge.NOT_GOVERNMENTS or year.year < _FIRST_YEAR.get(year.ente, 0):
         yield Comparison(year.ente, year.year, State.NA, "Não havia aqui governo municipal que devesse relatórios.")
+        return
+    if year.year < SICONFI.first_day.year:
+        reason = f"O Atlas só confere entregas desde {SICONFI.first_day.year}: antes, a ausência no extrato nada prova."
+        yield Comparison(year.ente, year.year, State.INS, reason, remedy="")
         return
     yield from (_compare(facts, year, key) for key in year.owed("RREO", "B"))
     if ibge.is_municipality(year.ente) and not any(report == "RGF" for report, _, _ in year.filed):

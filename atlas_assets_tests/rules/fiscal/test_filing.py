@@ -33,6 +33,7 @@ CASES = {
     "a town's annual accounts in May": (filed("DCA", 1, "2021-05-01", 2020), "DCA A1", "REV"),
     "a state's, when it had until May": (of(42, filed("DCA", 1, "2021-05-31", 2020)), "DCA A1", "OK"),
     "a state's, afterwards": (of(41, filed("DCA", 1, "2022-05-01", 2021)), "DCA A1", "REV"),
+    "a year before SICONFI took these reports": (filed("DCA", 1, "2015-04-01", 2014), "RREO B1", None),
     "Brasília": (of(5300108, filed("RREO", 1, "2025-09-09")), None, "NA"),
 }
 PARTIAL = filed("RGF", 1, "2025-05-30")
