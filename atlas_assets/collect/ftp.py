@@ -1,6 +1,7 @@
 """The one FTP layer: anonymous, binary, paced, and retried on what is known to be transient."""
 
 import ftplib
+import io
 import re
 from collections.abc import Callable
 from datetime import datetime
@@ -123,12 +124,12 @@ class Ftp:
 
 
 def _transfer(connection: ftplib.FTP, command: str, limit: int) -> bytes:
-    data = bytearray()
+    data = io.BytesIO()
 
     def receive(chunk: bytes) -> None:
-        data.extend(chunk)
-        if len(data) > limit:
+        data.write(chunk)
+        if data.tell() > limit:
             raise Transient(f"more than the expected {limit:,} bytes arrived")
 
     connection.retrbinary(command, receive, 1 << 18)
-    return bytes(data)
+    return data.getvalue()

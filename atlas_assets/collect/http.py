@@ -1,6 +1,7 @@
 """The one HTTP layer: timeouts, an honest User-Agent, pacing, and retries of transient errors only."""
 
 import email.utils
+import io
 import ipaddress
 import random
 import time
@@ -132,18 +133,18 @@ class Http:
                 raise FetchFailed(f"{target}: too many redirects") from error
 
     def _send(self, request: httpx.Request, timeout: float) -> Reply:
-        started, size, chunks = time.monotonic(), 0, []
+        started, body = time.monotonic(), io.BytesIO()  # which hands over its bytes without a second copy
         response = self._client.send(request, stream=True)
         try:
             for chunk in response.iter_bytes():
-                chunks.append(chunk)
-                if (size := size + len(chunk)) > MAX_BYTES:
+                body.write(chunk)
+                if (size := body.tell()) > MAX_BYTES:
                     raise FetchFailed(f"{request.url}: the reply is larger than {MAX_BYTES >> 30} GiB")
                 if time.monotonic() - started > timeout + size / _SLOWEST_BYTES_PER_SECOND:
                     raise httpx.ReadTimeout("the reply trickles")
         finally:
             response.close()
-        return Reply(str(request.url), response.status_code, b"".join(chunks), response.headers)
+        return Reply(str(request.url), response.status_code, body.getvalue(), response.headers)
 
 
 def _judge(reply: Reply, expect: str, retry_on: Collection[int]) -> None:

@@ -10,6 +10,7 @@ import msgspec
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, read_sheet
+from atlas_assets.sources.cells import streamed_as
 from atlas_assets.sources.model import Parsed, Record
 from atlas_assets.sources.noticias import pages, records
 from atlas_assets.sources.parsing import attempt, each_item, each_row
@@ -69,9 +70,10 @@ def _json(value: Any) -> Iterator[Parsed]:
 
 
 def _sheet(document: Document) -> Iterator[Parsed]:
+    encoding = streamed_as(document, "utf-8")
     for kind, required, make in _SHEETS:
         try:
-            return each_row(read_sheet(document, required, kind.fields | kind.volatile | {"id"}), make)
+            return each_row(read_sheet(document, required, kind.fields | kind.volatile | {"id"}, None, encoding), make)
         except NoHeader:
             continue
     wanted = "; ".join(f"{', '.join(required)} ({kind.name})" for kind, required, _ in _SHEETS)

@@ -1,7 +1,6 @@
 """LicitaCon's CSV files as records. A repeated header is read by position: its second use ends in `#2`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, Sheet, read_sheet
-from atlas_assets.sources.cells import day_of, document_number, whole
+from atlas_assets.sources.cells import day_of, document_number, streamed_as, whole
 from atlas_assets.sources.model import Kind, Parsed, Record, Reject
 from atlas_assets.sources.parsing import each_row, hide_person, names, sheet_rows
 
@@ -175,18 +174,18 @@ def _body(cells: dict[str, Any], locator: str) -> Record:
 
 def _companies(sheet: Sheet) -> Iterator[Parsed]:
     """Only companies' names are kept: the rest of this file is people, addresses and telephones."""
-    seen: Counter[str] = Counter()
+    seen: set[str] = set()
     for row in sheet_rows(sheet):
         if isinstance(row, Reject):
             yield row
             continue
         cells, locator = row
         number = cnpj.bare(cells.get("NR_DOCUMENTO", "")).zfill(14)
-        if cells.get("TP_DOCUMENTO", "").upper() == "J" and cnpj.is_valid(number) and "NM_PESSOA" in cells:
-            seen[key := f"{whole(cells.get('CD_ORGAO', ''))}:{number}"] += 1
-            if seen[key] == 1:
-                kept = {name: cells.get(name) for name in COMPANY.fields} | {"NR_DOCUMENTO": number}
-                yield Record(COMPANY, key, kept, locator)
+        named = cells.get("TP_DOCUMENTO", "").upper() == "J" and cnpj.is_valid(number) and "NM_PESSOA" in cells
+        if named and (key := f"{(body := whole(cells.get('CD_ORGAO', '')))}:{number}") not in seen:
+            seen.add(key)
+            kept = {"CD_ORGAO": body or None, "NR_DOCUMENTO": number, "NM_PESSOA": cells["NM_PESSOA"]}
+            yield Record(COMPANY, key, kept, locator)
 
 
 def parse(document: Document) -> Iterator[Parsed]:
@@ -195,10 +194,11 @@ def parse(document: Document) -> Iterator[Parsed]:
         return iter(())
     if document.is_json:
         raise BadFile(f"it is JSON, not a LicitaCon file: {_WANTED}")
+    read = partial(read_sheet, document, encoding=streamed_as(document, "utf-8"))
     try:
         if name == "pessoas.csv":
-            return _companies(read_sheet(document, ("TP_DOCUMENTO", "NR_DOCUMENTO", "NM_PESSOA"), ["CD_ORGAO"]))
-        sheet = read_sheet(document, ["CD_ORGAO"], _KNOWN, _RENAMED)
+            return _companies(read(("TP_DOCUMENTO", "NR_DOCUMENTO", "NM_PESSOA"), ["CD_ORGAO"]))
+        sheet = read(["CD_ORGAO"], _KNOWN, _RENAMED)
     except NoHeader as error:
         if "id orgao" in map(fold, error.header):
             raise BadFile(f"it has id_orgao, so it is a derived table, not the court's own layout: {_WANTED}") from None
