@@ -59,6 +59,9 @@ def collect(
     help="The files hold a whole register, or every record of their entes and years.",
 )
 @click.option(
+    "--national", is_flag=True, help="With --complete: the files are of the whole country, not of some places."
+)
+@click.option(
     "--collected-at",
     type=moment,
     metavar="TIME",
@@ -70,6 +73,7 @@ def import_(
     source: str,
     files: tuple[str, ...],
     complete: bool,
+    national: bool,
     collected_at: datetime | None,
     start: date | None,
     end: date | None,
@@ -92,7 +96,7 @@ def import_(
     if not (names := tuple(str(path) for path in paths if not path.is_dir())):
         raise UsageError(f"{files[0]} holds no files")
     chosen = source_named(source)
-    request = Import(names, complete, collected_at, start, end, chosen.named_files)
+    request = Import(names, complete, collected_at, start, end, chosen.named_files, national)
     lake = open_lake(create=True)
     if all_known(lake, chosen.slug, request) and (release := _settled_release(lake)):
         click.echo(f"{chosen.slug}: {len(names)} file(s) already imported", err=True)

@@ -35,17 +35,20 @@ class Import(msgspec.Struct, frozen=True, omit_defaults=True):
     start: date | None = None
     end: date | None = None
     by_name: bool = False  # see `Source.named_files`
+    national: bool = False  # see `Claim.national`
 
     def __post_init__(self) -> None:
         if (self.start or self.end) and not self.complete:
             raise UsageError("--from and --to state the period that --complete covers, and need it")
+        if self.national and not self.complete:
+            raise UsageError("--national states the area that --complete covers, and needs it")
         if self.start and self.start > (self.end or today()):
             raise UsageError(f"the period starts on {self.start}, after its end on {self.end or today()}")
         for file in self.files:
             dated = self.date_of(file)
             if self.complete and not dated:
                 raise UsageError(f"{file}: --complete needs a date, in the file's name or as --collected-at")
-            if dated and dated > now() + timedelta(days=366):
+            if dated and dated > now() + timedelta(minutes=5):  # it would vouch for days not yet seen
                 raise UsageError(f"{file}: its date, {dated:%Y-%m-%d}, is in the future; give --collected-at")
 
     def date_of(self, file: str) -> datetime | None:
@@ -137,6 +140,7 @@ def _queue(lake: Lake, source: str, run_id: str, request: Import, rows: list[dic
                 run_id,
                 None if request.complete else NOT_DECLARED_COMPLETE,
                 imported=True,
+                national=request.national,
                 period=(request.start, request.end and min(request.end, today())),
             )
             connection.execute(claims.insert().values(fonte=source, corpo=msgspec.json.encode(claim).decode()))

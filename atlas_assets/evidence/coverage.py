@@ -1,6 +1,6 @@
 """Tests each claim of coverage against what was really parsed, and cuts it into partitions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,10 +9,16 @@ from atlas_assets.collect.request import EVERYTHING, RETRACTED, Claim
 from atlas_assets.evidence.extract import Extraction
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File
+from atlas_assets.lake.relations import literal
 from atlas_assets.metadata.model import UNDATED, Grain
-from atlas_assets.sources.model import Source
+from atlas_assets.sources.model import Kind, Source
 
 _COLUMNS = "fonte, tipo, ente_codigo, escopo, inicio, fim, estado, motivo, observado_em"
+ONLY_SEATED = "o arquivo pode ter só alguns órgãos ou unidades deste ente, e foi importado sem --national"
+
+
+def _is_one_of(kinds: Iterable[Kind]) -> str:
+    return f"(tipo IN ({', '.join(literal(kind.name) for kind in kinds) or literal('')}))"
 
 
 class Ledger:
@@ -59,30 +65,40 @@ class Ledger:
 
         The files of a register are one reading for each date.
         """
-        whole = [kind.name for kind in self._source.kinds if kind.whole]
-        records = "(FROM lidos WHERE snapshot_id IN (SELECT unnest($ids)))"
-        dated = f"(FROM {records} WHERE NOT list_contains($whole::VARCHAR[], tipo))"
-        given = {"ids": list(claim.snapshots), "whole": whole, "why": shortfall, "at": claim.observed_at}
-        if shortfall:
-            covers = f"""SELECT tipo, ente_codigo, NULL, min(dia), max(dia) FROM {dated} WHERE ente_codigo IS NOT NULL
-                GROUP BY tipo, ente_codigo, {self._source.grain.key_sql("dia")}"""
-        else:
-            given |= dict(zip(("start", "end"), claim.period, strict=True))
-            covers = f"""
-                SELECT tipo, ente_codigo, NULL, coalesce($start, date_trunc('year', min(dia))::DATE), coalesce($end,
-                    least(make_date(year(max(dia)), 12, 31), greatest(max(dia), $at::DATE)))
-                FROM {dated} WHERE ente_codigo IS NOT NULL
-                GROUP BY tipo, ente_codigo, CASE WHEN $start::DATE IS NULL THEN year(dia) END
-                UNION ALL
-                SELECT tipo, NULL, escopo, coalesce($start, min(dia)), coalesce($end, max(dia))
-                FROM {dated} WHERE escopo IS NOT NULL
-                GROUP BY tipo, escopo, CASE WHEN $start::DATE IS NULL THEN year(dia) END"""
+        start, end, at = (f"{literal(str(v)) if v else 'NULL'}::DATE" for v in (*claim.period, claim.observed_at))
+        records = f"lidos WHERE snapshot_id IN (SELECT unnest({list(claim.snapshots)}))"
+        whole = _is_one_of(kind for kind in self._source.kinds if kind.whole)
+        dated = f"{records} AND NOT {whole}"
+        by_year = f"CASE WHEN {start} IS NULL THEN year(dia) END"
+        years = f"""coalesce({start}, date_trunc('year', min(dia))::DATE),
+            coalesce({end}, least(make_date(year(max(dia)), 12, 31), greatest(max(dia), {at})))"""
+        between = f"coalesce({start}, min(dia)), coalesce({end}, max(dia))"
+        seated = _is_one_of(kind for kind in self._source.kinds if kind.by_seat and not claim.national)
+        partial = "true" if shortfall else f"({seated} AND length(ente_codigo) IS DISTINCT FROM 7)"
+        bodies = not shortfall and self._one_body_each(dated, partial)
         self._con.execute(
-            f"""INSERT INTO cobertos SELECT *, $why, $at FROM ({covers}) UNION ALL
-            SELECT DISTINCT tipo, '{EVERYTHING}', '{EVERYTHING}', NULL, NULL, $why, visto_em FROM {records}
-            WHERE list_contains($whole::VARCHAR[], tipo)""",
-            given,
+            f"""INSERT INTO cobertos SELECT *, $at FROM (
+                SELECT tipo, ente_codigo, NULL, min(dia), max(dia), coalesce($why, '{ONLY_SEATED}')
+                FROM {dated} AND {partial} AND ente_codigo IS NOT NULL
+                GROUP BY tipo, ente_codigo, {self._source.grain.key_sql("dia")}
+                UNION ALL
+                SELECT tipo, ente_codigo, NULL, {years}, NULL FROM {dated} AND NOT {partial} AND ente_codigo IS NOT NULL
+                GROUP BY tipo, ente_codigo, {by_year}
+                UNION ALL
+                SELECT tipo, NULL, escopo, {years if bodies else between}, NULL
+                FROM {dated} AND ({bodies} OR NOT {partial}) AND escopo IS NOT NULL GROUP BY tipo, escopo, {by_year})
+            UNION ALL
+            SELECT DISTINCT tipo, '{EVERYTHING}', '{EVERYTHING}', NULL, NULL, $why, visto_em FROM {records} AND {whole}
+            """,
+            {"why": shortfall, "at": claim.observed_at},
         )
+
+    def _one_body_each(self, dated: str, no_towns: str) -> bool:
+        """Whether each file is one body's own listing, and none a town's. Such a file speaks for its body alone."""
+        [(each,)] = self._con.execute(f"""SELECT bool_and(sozinho) FROM (
+            SELECT bool_and({no_towns}) AND min(escopo) = max(escopo) AS sozinho FROM {dated} GROUP BY snapshot_id)
+        """).fetchall()
+        return bool(each)
 
     def rows(self) -> pa.Table:
         """The settled covers, each cut at the partitions' edges, with the column `particao`."""

@@ -14,10 +14,10 @@ _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 
 
 def masked_json(payload: str) -> str:
-    """Masks the strings of canonical JSON. Its numbers are amounts, and stay."""
-    if cpf.mask_text(payload) == payload and "\\" not in payload:
+    """Masks the strings of canonical JSON. Its numbers are amounts, and stay unless their field's name says CPF."""
+    if cpf.mask_text(payload) == payload and "\\" not in payload and "cpf" not in payload.lower():
         return payload
-    return canonical(_DECODER.decode(payload), cpf.mask_text).decode()
+    return canonical(cpf.mask_fields(_DECODER.decode(payload)), cpf.mask_text).decode()
 
 
 def masked_cell(text: str) -> str:

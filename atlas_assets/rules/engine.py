@@ -46,7 +46,9 @@ def row_of(rule: Rule, comparison: Comparison) -> dict[str, Any]:
     if c.state not in rule.states:
         raise ValueError(f"{rule.slug} does not declare the state {c.state}")
     scope = canonical({"codigo_ibge": c.ente, "ano": c.year, "periodo": c.period, **c.scope})
-    remedy = (c.remedy or collect_command(rule.sources, c.ente, c.year)) if c.state is State.INS else None
+    remedy = None
+    if c.state is State.INS and c.remedy != "":
+        remedy = c.remedy or collect_command(rule.sources, c.ente, c.year)
     cited = sorted({(row["urn"], row["content_hash"], row["evidence_uid"]) for row in c.inputs})
     value = None if c.value is None else rounded(c.value, 4)
     manifest = canonical(

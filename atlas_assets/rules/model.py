@@ -92,7 +92,7 @@ class Comparison:
     inputs: Sequence[Mapping[str, Any]] = ()
     sets: Sequence[InputSet] = ()
     steps: Sequence[Step] = ()
-    remedy: str | None = None  # for INS: the command that would collect what is missing
+    remedy: str | None = None  # for INS: the command that would collect what is missing, or "" when none can
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ COMPARISONS = Table(
         ),
         text("escopo", "What it is about, as JSON. With `regra`, the same across recomputations", required=True),
         text("fornecedor_raiz", "The CNPJ root of the supplier that it is about, if any"),
-        text("comando", "For EVIDENCIA_INSUFICIENTE, the command that would collect what is missing"),
+        text("comando", "For EVIDENCIA_INSUFICIENTE, the command that would collect what is missing, if any can"),
         Column("evidence_uids", "VARCHAR[]", "The records cited one by one in the manifest", True, digest=True),
         text(
             "manifesto",

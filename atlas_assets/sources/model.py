@@ -24,6 +24,7 @@ class Kind:
     codes: Mapping[tuple[str, ...], frozenset[Any]] = field(default_factory=dict)  # by path in the record
     whole: bool = False  # one file lists every record, so a complete one shows which were removed
     directory: bool = False  # only lists who exists, so says nothing of whether an ente's own data was collected
+    by_seat: bool = False  # listed by where a body sits, so a town's file holds some of other governments' too
 
 
 class Record(NamedTuple):

@@ -14,6 +14,7 @@ from atlas_assets.rules.procurement.cases import (
     NLL_START,
     Case,
     Classified,
+    beyond_collection,
     cited_sql,
     dated_sql,
     reais,
@@ -28,9 +29,9 @@ _ADDITION, _REFURBISHING, _REDUCTION = _PARAMETERS = tuple(
 )
 _CASES = {
     "outra_lei": Case(State.NA, "regido(s) por outra lei"),
-    "sem_valor": Case(State.INS, "sem valor inicial, valor global ou data de assinatura"),
+    "sem_valor": Case(State.INS, "sem valor inicial, valor global ou data de assinatura", beyond_collection),
     "sem_termos": Case(State.INS, "com variação de valor acima do limite e sem termos aditivos que a expliquem"),
-    "misto": Case(State.INS, "com termo que não separa o acréscimo do reajuste ou da prorrogação"),
+    "misto": Case(State.INS, "com termo que não separa o acréscimo do reajuste ou da prorrogação", beyond_collection),
     "estavel": Case(State.OK, "sem termos coletados e com variação de valor dentro do limite"),
     "dentro": Case(State.OK, "com acréscimos e supressões dentro do limite"),
     "acima": Case(State.REV, "com acréscimos ou supressões acima do limite"),

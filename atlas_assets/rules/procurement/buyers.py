@@ -77,8 +77,16 @@ Completeness = Callable[[str | None, int, list[Any]], str | None]
 
 
 def _by_ente(facts: Facts, table: str, kind: str) -> Completeness:
-    covered = facts.coverage(table, kind)
-    return lambda ente, year, _: covered.year(ente, year)
+    """A state's or the Union's body is also complete by a listing of its own."""
+    covered, listed = facts.coverage(table, kind), listings(facts, table, kind)
+
+    def completeness(ente: str | None, year: int, bodies: list[str | None]) -> str | None:
+        if whole := covered.year(ente, year):
+            return whole
+        own = {body and listed.year(body, year) for body in bodies}
+        return own.pop() if len(own) == 1 else None
+
+    return completeness
 
 
 def _by_body(facts: Facts, table: str, kind: str) -> Completeness:
@@ -110,7 +118,7 @@ def _by_month(facts: Facts, table: str, kind: str) -> Completeness:
 
 # Each table's source and kind of record, how its completeness is told, and SQL for a record's listing.
 _ORIGINS = {
-    CONTRACTS: ("pncp", "contrato", _by_ente, None),
+    CONTRACTS: ("pncp", "contrato", _by_ente, "if(comprador = ente_codigo, NULL, orgao_cnpj)"),
     PURCHASES: ("pncp-contratacoes", "contratacao", _by_ente, None),
     RS_TENDERS: ("tce-rs", "licitacao", _by_body, "orgao_codigo"),
     RS_CONTRACTS: ("tce-rs", "contrato", _by_body, "orgao_codigo"),

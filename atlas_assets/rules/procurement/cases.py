@@ -31,6 +31,11 @@ def collecting(*sources: str) -> Callable[[BuyerYear], str]:
     return lambda buyer: buyer.collect(*sources)
 
 
+def beyond_collection(buyer: BuyerYear) -> str:
+    """The source itself lacks it, so no command can help."""
+    return ""
+
+
 def reais(value: Decimal) -> str:
     return f"R$ {spelled(value)}"
 
@@ -68,7 +73,7 @@ def summary(facts: Facts, buyer: BuyerYear, noun: str, counts: Mapping[Case, int
         parameters=[p for p in facts.parameters if (p.start or date.min) <= year[1] and year[0] <= (p.end or date.max)],
         sets=[buyer.records],
         steps=result.steps,
-        remedy=" && ".join(dict.fromkeys([*undecided, *([buyer.remedy] if missing else [])])),
+        remedy=" && ".join(dict.fromkeys(filter(None, [*undecided, buyer.remedy if missing else ""]))),
     )
 
 

@@ -81,7 +81,8 @@ def _compare(facts: Facts, buyer: BuyerYear, row: dict[str, Any] | None) -> Comp
     ]
     result = partial(result, steps=steps, parameters=used)
     if not row or count < minimum.value:
-        return result(State.INS, f"Há {count} contrato(s) comparáveis{buyer.so_far}; são precisos {minimum.value}.")
+        few = f"Há {count} contrato(s) comparáveis{buyer.so_far}; são precisos {minimum.value}."
+        return result(State.INS, few, remedy=buyer.remedy if buyer.so_far else "")
 
     def measures(suffix: str) -> tuple[Decimal, Decimal, bool]:
         total, largest, squares = (row[name + suffix] for name in ("total", "maior", "quadrados"))

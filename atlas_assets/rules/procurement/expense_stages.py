@@ -9,12 +9,12 @@ from atlas_assets.domain.names import name_key_sql
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step, policy
 from atlas_assets.rules.procurement.buyers import SP_EXPENSES, SP_PUBLISHED, buyer_years
-from atlas_assets.rules.procurement.cases import Case, Classified, reais
+from atlas_assets.rules.procurement.cases import Case, Classified, beyond_collection, reais
 
 _TOLERANCE = policy("tolerancia", "0.01", "diferença de arredondamento, em reais")
 _CASES = {
     "restos": Case(State.NA, "de exercício anterior (restos a pagar)"),
-    "sem_ano": Case(State.INS, "cujo número não traz o ano"),
+    "sem_ano": Case(State.INS, "cujo número não traz o ano", beyond_collection),
     "sem_meses": Case(State.INS, "sem todos os meses desde janeiro"),
     "coerente": Case(State.OK, "com os estágios em ordem"),
     "excede": Case(State.REV, "com pago acima do liquidado, ou liquidado acima do empenhado"),

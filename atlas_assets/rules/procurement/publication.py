@@ -15,6 +15,7 @@ from atlas_assets.rules.procurement.cases import (
     NLL_START,
     Case,
     Classified,
+    beyond_collection,
     cited_sql,
     dated_sql,
     under_nll_sql,
@@ -32,6 +33,7 @@ _LAST_DAY_OF_OLD_LAWS = date(2023, 12, 30)  # art. 193
 _DOUBTS = {
     "tolerado": " Feriados locais, que o Atlas não conhece, podem explicar a diferença.",
     "ano_duvidoso": " A vigência só começa cerca de um ano depois da assinatura, ou mais: o ano pode estar errado.",
+    "substituto": " Não consta como termo de contrato, e a lei não diz se o prazo vale para o que o substitui.",
 }
 _STATE_COMPANY = r"\b(companhia|cia|empresa|banco|s[./ ]?a)\b"
 
@@ -45,7 +47,7 @@ def _collect_origins(buyer: BuyerYear) -> str:
 _CASES = {
     "pequeno": Case(State.NA, "de município de até 20 mil habitantes, ainda dispensado do PNCP", general=True),
     "outra_lei": Case(State.NA, "regido(s) por outra lei"),
-    "sem_data": Case(State.INS, "sem data de assinatura"),
+    "sem_data": Case(State.INS, "sem data de assinatura", beyond_collection),
     "sem_populacao": Case(
         State.INS, "em que falta a população, que diz se o município está obrigado", lambda buyer: "atlas collect ibge"
     ),
@@ -54,6 +56,7 @@ _CASES = {
     "antes": Case(State.REV, "publicado(s) antes da data de assinatura"),
     "tolerado": Case(State.REV, "com atraso que feriados locais podem explicar"),
     "ano_duvidoso": Case(State.REV, "com atraso que um erro no ano da assinatura pode explicar"),
+    "substituto": Case(State.REV, "com atraso, em empenho ou outro instrumento que não é termo de contrato"),
     "atrasado": Case(State.OUT, "publicado(s) depois do prazo"),
 }
 
@@ -112,6 +115,7 @@ def _sql(facts: Facts) -> str:
                 OR regexp_matches({plain_sql("orgao_nome")}, '{_STATE_COMPANY}')) THEN 'sem_compra'
             WHEN dias <= prazo + {tolerance} THEN 'tolerado'
             WHEN data_vigencia_inicio - data_assinatura > {typo} THEN 'ano_duvidoso'
+            WHEN tipo_id IS DISTINCT FROM 1 THEN 'substituto'
             ELSE 'atrasado' END AS caso
         FROM contratos"""
 
@@ -162,9 +166,15 @@ PUBLICATION_DEADLINE = Rule(
     method=(
         "Conta os dias úteis nacionais entre a assinatura e a primeira publicação, sem o primeiro dia e com o último. "
         "O prazo é de 20 após licitação e de 10 após contratação direta. Até 3 dias úteis de atraso vão a revisão, por "
-        "critério do Atlas. Municípios de até 20 mil habitantes estão dispensados até março de 2027."
+        "critério do Atlas, como qualquer atraso de empenho ou outro instrumento que não seja termo de contrato. "
+        "Municípios de até 20 mil habitantes estão dispensados até março de 2027."
     ),
-    legal_basis=("Lei 14.133/2021, art. 94", "Lei 14.133/2021, art. 176", "Lei 14.133/2021, art. 183"),
+    legal_basis=(
+        "Lei 14.133/2021, art. 94",
+        "Lei 14.133/2021, art. 95",
+        "Lei 14.133/2021, art. 176",
+        "Lei 14.133/2021, art. 183",
+    ),
     states=(State.NA, State.OK, State.INS, State.REV, State.OUT),
     parameters=_PARAMETERS,
     evaluate=_evaluate,

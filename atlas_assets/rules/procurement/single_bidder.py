@@ -8,13 +8,13 @@ from typing import Any
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
 from atlas_assets.rules.procurement.buyers import RS_PUBLISHED, RS_TENDERS, buyer_years, listings
-from atlas_assets.rules.procurement.cases import Case, Classified, cited_sql
+from atlas_assets.rules.procurement.cases import Case, Classified, beyond_collection, cited_sql
 
 _BIDDERS = "atlas_licitantes"
 _CASES = {
     "sem_disputa": Case(State.NA, "sem disputa (dispensa, inexigibilidade, credenciamento ou adesão)"),
     "aberta": Case(State.NA, "não homologada(s)"),
-    "desconhecida": Case(State.INS, "de modalidade que o Atlas não conhece"),
+    "desconhecida": Case(State.INS, "de modalidade que o Atlas não conhece", beyond_collection),
     "sem_licitantes": Case(State.INS, "sem nenhum licitante informado"),
     "incompleta": Case(State.INS, "com um licitante, em lista que não foi coletada por completo"),
     "varios": Case(State.OK, "com dois ou mais licitantes"),

@@ -7,7 +7,7 @@ from atlas_assets.domain.names import plain_sql
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Parameter, State
 from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES
-from atlas_assets.rules.procurement.cases import NLL_START, Case, cited_sql, dated_sql
+from atlas_assets.rules.procurement.cases import NLL_START, Case, beyond_collection, cited_sql, dated_sql
 
 # The act in force each year, with its figures for inciso I, inciso II and § 7º.
 _YEARS = {
@@ -39,7 +39,7 @@ VEHICLE_UPKEEP = _yearly("manutencao_de_veiculos", "§ 7º", 3)
 SET_ASIDE = {
     "outro_amparo": Case(State.NA, "sem amparo no art. 75, I ou II"),
     "desfeita": Case(State.NA, "revogada(s) ou anulada(s)"),
-    "sem_amparo": Case(State.INS, "por dispensa, sem o amparo legal informado"),
+    "sem_amparo": Case(State.INS, "por dispensa, sem o amparo legal informado", beyond_collection),
     "sem_limite": Case(
         State.INS,
         "de data cujo limite ainda não foi informado (acrescente-o em parameters.csv)",

@@ -10,9 +10,9 @@ from typing import Any
 
 from atlas_assets.metadata.model import by_town
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.model import Comparison, Rule, State, Step, collect_command, worst
+from atlas_assets.rules.model import Comparison, Rule, State, Step, worst
 from atlas_assets.rules.procurement.buyers import buyer_years
-from atlas_assets.rules.procurement.cases import Case, summary
+from atlas_assets.rules.procurement.cases import Case, beyond_collection, summary
 from atlas_assets.rules.sanctions.acts import ACTS, Acts
 from atlas_assets.rules.sanctions.parties import Buyer, Towns
 from atlas_assets.rules.sanctions.reach import Occasion, assess
@@ -31,7 +31,7 @@ def _finding(
     buyer = Buyer(act["ente_codigo"], act["orgao_nome"] or "", act["municipio_nome"], act["uf"], act["poder"])
     day = act["data_assinatura"]
     steps = [Step("Fornecedor", act["fornecedor_documento"]), Step("Comprador", buyer.name), Step(act["marco"], day)]
-    state, remedy = State.INS, None
+    state, remedy = State.INS, ""
     reason = "O fornecedor consta de cadastro de sanções, mas o contrato não traz a data de assinatura."
     if day:
         found = []
@@ -63,7 +63,7 @@ def _finding(
         parameters=[facts.always(parameter.name) for parameter in PARAMETERS],
         inputs=[act, *sanctions, *filter(None, [act["anterior"]])],
         steps=steps,
-        remedy=remedy or collect_command([act["escopo"].get("fonte", "pncp")], act["ente_codigo"], act["ano"]),
+        remedy=remedy,
     )
 
 
@@ -77,7 +77,7 @@ def _cases(registers: Registers) -> dict[str, Case]:
     return {
         "OUT": Case(State.OUT, "com sanção vigente que alcança o comprador"),
         "REV": Case(State.REV, "com sanção que pede revisão humana"),
-        "anonimo": Case(State.INS, "sem a data ou o documento completo do fornecedor"),
+        "anonimo": Case(State.INS, "sem a data ou o documento completo do fornecedor", beyond_collection),
         "OK": Case(State.OK, f"sem impedimento em {consulted}"),
         "NA": Case(State.NA, "com fornecedor estrangeiro ou sem CPF nem CNPJ"),
     }

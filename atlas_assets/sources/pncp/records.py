@@ -30,6 +30,7 @@ CONTRACT = Kind(
         temRemanejamento"""
     ),
     codes={**_SPHERES, ("tipoPessoa",): names("PJ PF PE")},
+    by_seat=True,
 )
 PURCHASE = Kind(
     "contratacao",
@@ -47,6 +48,7 @@ PURCHASE = Kind(
         ("situacaoCompraId",): frozenset(range(1, 5)),
         ("modalidadeId",): frozenset(range(1, 21)),
     },
+    by_seat=True,
 )
 
 _KEY = re.compile(cnpj.PATTERN + r"-([12])-\d+/\d{4}")

@@ -69,3 +69,13 @@ def test_absence_from_a_partial_extrato_proves_nothing(built):
 
     assert found.pop("RGF Q1") == "OK"
     assert list(found.values()) == ["INS"] * 9
+
+
+def test_a_command_is_given_only_where_collecting_can_decide(built):
+    def commands(rows):
+        about = f"codigo_ibge = '{rows[0]['cod_ibge']}' AND estado = '{State.INS}'"
+        return {one["comando"] for one in built.comparisons("lrf-entrega-relatorios", about)}
+
+    assert commands(CASES["rectified late"][0]) == {None}
+    town = PARTIAL[0]["cod_ibge"]
+    assert commands(PARTIAL) == {f"atlas collect siconfi --municipio {town} --from 2025-01-01 --to 2025-12-31"}

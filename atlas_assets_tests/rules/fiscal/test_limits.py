@@ -165,7 +165,7 @@ def test_a_share_falls_in_its_legal_band(built, rule, case):
     found = result(built, rule, items)
 
     assert [found["estado"], found["faixa"]] == expected
-    assert bool(found["comando"]) == (found["estado"] == "INS")
+    assert found["comando"] is None  # the API has served the report, and would serve the same again
 
 
 @pytest.mark.parametrize("case", RECOVERY)

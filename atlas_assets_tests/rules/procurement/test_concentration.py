@@ -5,10 +5,9 @@ import pytest
 
 from atlas_assets.demo.world import COMPANIES, Company, Town, fictional_cnpj
 from atlas_assets_tests.builders import a_contract, on
-from atlas_assets_tests.home import Home
+from atlas_assets_tests.rules.procurement.scenarios import INS, OK, REV, new_home
 
 RULE = "concentracao-fornecedores"
-INS, OK, REV = "EVIDENCIA_INSUFICIENTE", "DENTRO_DA_REFERENCIA", "REVISAO_HUMANA_NECESSARIA"
 SPREAD = [{"supplier": company, "value": 100} for company in COMPANIES[:10]]
 BIG = {"supplier": COMPANIES[10], "value": 5000}
 QUARTERS = [{"supplier": COMPANIES[n % 4], "value": 100} for n in range(12)]
@@ -56,7 +55,7 @@ TOWN = {name: Town(f"43990{place:02}", name, 1) for place, name in enumerate(CAS
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("concentration") / "home")
+    home = new_home(tmp_path_factory)
     records = [
         a_contract(**{"number": number, "town": TOWN[name], **contract})
         for name, (contracts, _, _) in CASES.items()
@@ -70,6 +69,7 @@ def built(tmp_path_factory):
 def test_concentration(built, name):
     [row] = built.comparisons(RULE, f"codigo_ibge = '{TOWN[name].code}'")
     assert (row["estado"], row["valor"] and float(row["valor"])) == CASES[name][1:]
+    assert row["comando"] is None  # the year is whole, so collecting cannot bring a tenth contract
 
 
 def test_the_manifest_pins_every_contract_of_the_year(built):

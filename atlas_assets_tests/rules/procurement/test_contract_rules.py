@@ -7,19 +7,8 @@ import pytest
 
 from atlas_assets.demo.players import pncp
 from atlas_assets_tests.builders import a_contract, on
-from atlas_assets_tests.rules.procurement.scenarios import (
-    INS,
-    NA,
-    OK,
-    OUT,
-    REV,
-    RULES,
-    by_town,
-    calculation,
-    check,
-    new_home,
-    towns_for,
-)
+from atlas_assets_tests.rules.procurement import scenarios
+from atlas_assets_tests.rules.procurement.scenarios import INS, NA, NO_COMMAND, OK, OUT, REV, RULES, calculation
 
 AMENDED, DEADLINE = "aditivo-acima-do-limite", "pncp-publicacao-prazo"
 SIGNED = date(2025, 6, 2)
@@ -44,11 +33,11 @@ AMENDMENTS = {
     "only adjustments": case(OK, ("40000", ADJUST), valorGlobal=140_000),
     "only a renewal": case(OK, ("100000", RENEW), valorGlobal=200_000),
     "a renewal that states no amount": case(OK, ("0", RENEW), valorGlobal=200_000),
-    "a renewal and an addition in one": case(INS, ("110000", RENEW, ADD), valorGlobal=210_000),
+    "a renewal and an addition in one": case(NO_COMMAND, ("110000", RENEW, ADD), valorGlobal=210_000),
     "an increase with no records": case(INS, valorGlobal=Decimal("125000.01")),
     "an increase that the records do not explain": case(INS, ("1000", ADD), valorGlobal=190_000),
     "a small increase with no records": case(OK, valorGlobal=125_000),
-    "no initial value": case(INS, valorInicial=0),
+    "no initial value": case(NO_COMMAND, valorInicial=0),
     "amended under another law": case(NA, ("90000", ADD), origin=OTHER_LAW),
 }
 PUBLICATIONS = {
@@ -56,6 +45,8 @@ PUBLICATIONS = {
     "the 21st": case(REV, published="2025-07-01"),
     "the 23rd": case(REV, published="2025-07-03"),
     "the 24th": case(OUT, published="2025-07-04"),
+    "a commitment note on the 20th": case(OK, published="2025-06-30", tipoContrato={"id": 7, "nome": "Empenho"}),
+    "a commitment note on the 24th": case(REV, published="2025-07-04", tipoContrato={"id": 7, "nome": "Empenho"}),
     "direct, the 10th": case(OK, origin=DIRECT, published="2025-06-16"),
     "direct, the 14th": case(OUT, origin=DIRECT, published="2025-06-20"),
     "the Saturday after the last day": case(REV, origin=DIRECT, signed=date(2025, 7, 4), published="2025-07-19"),
@@ -78,16 +69,16 @@ PUBLICATIONS = {
     "20,000 inhabitants": case(NA, people=20_000, published="2025-09-01"),
     "20,001 inhabitants": case(OUT, people=20_001, published="2025-09-01"),
     "unknown population": case(INS, people=None, published="2025-09-01"),
-    "no date of signature": case(INS, dataAssinatura=None),
+    "no date of signature": case(NO_COMMAND, dataAssinatura=None),
 }
-TOWNS = towns_for([*AMENDMENTS, *PUBLICATIONS])
+SCENARIOS = scenarios.Scenarios({AMENDED: AMENDMENTS, DEADLINE: PUBLICATIONS})
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def built(tmp_path_factory):
     contracts, purchases, amendments, series = [], [], {}, []
     for name, (_, terms, origin, people, signed, published, body, changes) in (AMENDMENTS | PUBLICATIONS).items():
-        town = TOWNS[name]
+        town = SCENARIOS.towns[name]
         contracts.append(contract := a_contract(1, 100_000, town=town, signed=signed, **changes))
         contract["dataPublicacaoPncp"] = f"{published or signed}T23:00:00"
         contract["orgaoEntidade"]["razaoSocial"] = body or "MUNICIPIO"
@@ -98,7 +89,7 @@ def found(tmp_path_factory):
         ]
         place = {"id": town.code, "nivel": {"id": "N6"}}
         series += [{"localidade": place, "serie": {"2022": str(people)}}] if people else []
-    home = new_home(tmp_path_factory)
+    home = scenarios.new_home(tmp_path_factory)
     census = [
         {
             "id": "93",
@@ -110,24 +101,19 @@ def found(tmp_path_factory):
     home.load("ibge", census, only=())
     home.load("pncp-contratacoes", purchases, only=())
     assert not home.load("pncp", contracts, amendments, only=RULES, **on("2026-06-01"))
-    return by_town(home, AMENDED, DEADLINE)
+    return home
 
 
-@pytest.mark.parametrize("name", AMENDMENTS)
-def test_additions_and_reductions_stay_within_the_legal_share(found, name):
-    check(found, AMENDED, TOWNS[name], AMENDMENTS[name][0])
+@pytest.mark.parametrize("name", SCENARIOS.expected)
+def test_a_scenario_has_its_state(built, name):
+    SCENARIOS.check(built, name)
 
 
-@pytest.mark.parametrize("name", PUBLICATIONS)
-def test_a_contract_is_published_within_its_working_days(found, name):
-    check(found, DEADLINE, TOWNS[name], PUBLICATIONS[name][0])
-
-
-def test_findings_show_their_calculation(found):
-    [amended] = found[AMENDED, TOWNS["a centavo over 25%"].code, "achado"]
+def test_findings_show_their_calculation(built):
+    amended = SCENARIOS.finding(built, "a centavo over 25%")
     assert "somam 25,000010%" in amended["motivo"]
     assert len(amended["evidence_uids"]) == 3
-    [late] = found[DEADLINE, TOWNS["the 24th"].code, "achado"]
+    late = SCENARIOS.finding(built, "the 24th")
     assert late["valor"] == 24
     assert (calculation(late)["Último dia do prazo"], calculation(late)["Dias úteis de atraso"]) == ("2025-06-30", 4)
 
@@ -139,9 +125,9 @@ def test_findings_show_their_calculation(found):
         ("unknown route, the 11th", "atlas collect pncp-contratacoes --municipio {} --from 2024-01-01 --to 2025-12-31"),
     ],
 )
-def test_an_undecided_summary_names_the_source_that_would_decide_it(found, name, command):
-    [summary] = found[DEADLINE, TOWNS[name].code, "resumo"]
-    assert summary["comando"] == command.format(TOWNS[name].code)
+def test_an_undecided_summary_names_the_source_that_would_decide_it(built, name, command):
+    summary = SCENARIOS.summary(built, name)
+    assert summary["comando"] == command.format(SCENARIOS.towns[name].code)
 
 
 def test_the_real_amendments_tell_additions_from_adjustments_and_renewals(home, real):

@@ -10,19 +10,8 @@ from atlas_assets.demo.players import tce_sp as sp
 from atlas_assets.demo.players.sanctions import IMPEDIMENT, SUSPENSION
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, Company, Town, fictional_cnpj
 from atlas_assets_tests.builders import a_contract, a_sanction, ceis, on
-from atlas_assets_tests.rules.procurement.scenarios import (
-    INS,
-    NA,
-    OK,
-    OUT,
-    REV,
-    RULES,
-    by_town,
-    calculation,
-    check,
-    new_home,
-    towns_for,
-)
+from atlas_assets_tests.rules.procurement import scenarios
+from atlas_assets_tests.rules.procurement.scenarios import INS, NA, NO_COMMAND, OK, OUT, REV, RULES, calculation
 
 BIDDER, STAGES, SANCTION = "licitante-unico", "despesa-estagios", "sancao-vigente-contrato"
 ONE, TWO, UNFIT, BARRED, SUSPENDED, LATELY = COMPANIES[:6]
@@ -39,10 +28,9 @@ TENDERS = {
     "accreditation": (NA, {"modality": "CPC"}, ONE),
     "adhesion": (NA, {"modality": "RPO"}, ONE),
     "not finished": (NA, {"awarded": None}, ONE),
-    "a new modality": (INS, {"modality": "XYZ"}, ONE),
+    "a new modality": (NO_COMMAND, {"modality": "XYZ"}, ONE),
     "a list that may be partial": (INS, {}, ONE),
 }
-SOUTH = towns_for([*TENDERS, "sanctions", "neighbour"])
 COMMITTED, SETTLED, PAID = "Empenhado", "Valor Liquidado", "Valor Pago"
 
 
@@ -64,7 +52,7 @@ EXPENSES = {
     "no January": (INS, event(PAID, 100, 2)),
     "a month missing": (INS, *IN_ORDER, event(PAID, 100, 3)),
     "a body skipped a month": (INS, *IN_ORDER, event(COMMITTED, 1, 2, body="CÂMARA"), event(PAID, 100, 3)),
-    "no year in the number": (INS, event(PAID, 100, number="7")),
+    "no year in the number": (NO_COMMAND, event(PAID, 100, number="7")),
 }
 UNDER_SANCTION = (
     event(COMMITTED, 1, 1, "1-2025"),
@@ -73,7 +61,12 @@ UNDER_SANCTION = (
     event(PAID, 5, 3, "4-2024", UNFIT),
     event(COMMITTED, 5, 3, "5-2025", LATELY),
 )
-SOUTHEAST = {name: Town(f"35{n:05}", f"Vila {n}", 0) for n, name in enumerate([*EXPENSES, "sanctions"], 500)}
+SCENARIOS = scenarios.Scenarios({BIDDER: TENDERS, STAGES: EXPENSES}, {STAGES: "35"})
+SOUTH = {name: SCENARIOS.towns[name] for name in TENDERS} | {
+    "sanctions": Town("4300001", "Sancionadora", 0),
+    "neighbour": Town("4300002", "Vizinha", 0),
+}
+SOUTHEAST = SCENARIOS.towns | {"sanctions": Town("3500001", "Vila", 0)}
 MARCH = date(2025, 3, 10)
 
 
@@ -103,8 +96,8 @@ def hired():
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
-    home, by = new_home(tmp_path_factory), SOUTH["sanctions"]
+def built(tmp_path_factory):
+    home, by = scenarios.new_home(tmp_path_factory), SOUTH["sanctions"]
     register = [rs.body(town.code[2:], f"PM DE {town.name}", town) for town in SOUTH.values()]
     home.load("ibge", [{"municipio-id": int(t.code), "municipio-nome": t.name} for t in SOUTH.values()], only=())
     home.load("tce-rs", *licitacon(list(TENDERS)[-1:]), only=())
@@ -127,29 +120,25 @@ def found(tmp_path_factory):
     )
     home.load("ceis", ceis(*sanctions), only=(), **on("2025-01-06"))
     assert not home.load("ceis", ceis(*sanctions), only=RULES, **on("2025-03-10"))
-    return by_town(home, BIDDER, STAGES, SANCTION)
+    return home
 
 
-@pytest.mark.parametrize("name", TENDERS)
-def test_a_finished_contest_has_more_than_one_bidder(found, name):
-    check(found, BIDDER, SOUTH[name], TENDERS[name][0])
+@pytest.mark.parametrize("name", SCENARIOS.expected)
+def test_a_scenario_has_its_state(built, name):
+    SCENARIOS.check(built, name)
 
 
-@pytest.mark.parametrize("name", EXPENSES)
-def test_each_stage_stays_within_the_one_before(found, name):
-    check(found, STAGES, SOUTHEAST[name], EXPENSES[name][0])
-
-
-def test_an_excess_shows_each_stage_and_cites_each_event(found):
-    [finding] = found[STAGES, SOUTHEAST["settled beyond what is left"].code, "achado"]
+def test_an_excess_shows_each_stage_and_cites_each_event(built):
+    finding = SCENARIOS.finding(built, "settled beyond what is left")
     assert calculation(finding)["Empenhado líquido: empenhado + reforços − anulações"] == 99
     assert (finding["valor"], len(finding["evidence_uids"])) == (1, 4)
-    [summary] = found[STAGES, (code := SOUTHEAST["no January"].code), "resumo"]
+    summary, code = SCENARIOS.summary(built, "no January"), SOUTHEAST["no January"].code
     assert summary["comando"] == f"atlas collect tce-sp --municipio {code} --from 2025-01-01 --to 2025-12-31"
 
 
-def states(found, town, source):
-    scopes = [(row["manifesto"]["escopo"], row["estado"]) for row in found[SANCTION, town.code, "achado"]]
+def states(built, town, source):
+    findings = built.comparisons(SANCTION, f"codigo_ibge = '{town.code}' AND nivel = 'achado'")
+    scopes = [(row["manifesto"]["escopo"], row["estado"]) for row in findings]
     return {
         scope.get("contrato") or scope.get("licitacao") or scope["empenho"]: state
         for scope, state in scopes
@@ -157,15 +146,15 @@ def states(found, town, source):
     }
 
 
-def test_sanctions_are_checked_against_the_contracts_and_awards_of_tce_rs(found):
+def test_sanctions_are_checked_against_the_contracts_and_awards_of_tce_rs(built):
     hall = SOUTH["sanctions"].code[2:]
-    assert states(found, SOUTH["sanctions"], "tce-rs") == {
+    assert states(built, SOUTH["sanctions"], "tce-rs") == {
         **{f"{hall}:2025:C:{number}:2025:PCE:{number}": OUT for number in (1, 4, 5, 6)},
         f"{hall}:2025:PCE:2": OUT,  # the first award has a contract, and is not counted twice
         f"{hall}:2025:PRD:3": REV,
     }
-    assert list(states(found, SOUTH["neighbour"], "tce-rs").values()) == [OK]
+    assert list(states(built, SOUTH["neighbour"], "tce-rs").values()) == [OK]
 
 
-def test_a_commitment_goes_to_review_and_a_payment_or_an_earlier_contract_is_no_finding(found):
-    assert states(found, SOUTHEAST["sanctions"], "tce-sp") == {"3-2025": REV, "5-2025": OK}
+def test_a_commitment_goes_to_review_and_a_payment_or_an_earlier_contract_is_no_finding(built):
+    assert states(built, SOUTHEAST["sanctions"], "tce-sp") == {"3-2025": REV, "5-2025": OK}

@@ -1,5 +1,5 @@
 from atlas_assets.demo.world import TOWNS
-from atlas_assets_tests.rules.procurement.scenarios import NA, OUT, REV, by_town, check
+from atlas_assets_tests.rules.procurement.scenarios import NA, OUT, REV, check
 
 SHOWN = (
     ("dispensa-acima-do-limite", TOWNS[0], OUT),
@@ -12,6 +12,5 @@ SHOWN = (
 
 
 def test_the_demo_shows_each_rule_through_the_real_collectors(demo_home):
-    found = by_town(demo_home, *(rule for rule, _, _ in SHOWN))
     for rule, town, state in SHOWN:
-        check(found, rule, town, state)
+        check(demo_home, rule, town, state)

@@ -11,19 +11,8 @@ from atlas_assets.rules import parameters
 from atlas_assets.rules.model import Parameter
 from atlas_assets.rules.procurement.waivers import LIMITS
 from atlas_assets_tests.builders import a_contract, on
-from atlas_assets_tests.rules.procurement.scenarios import (
-    INS,
-    NA,
-    OK,
-    OUT,
-    REV,
-    RULES,
-    by_town,
-    calculation,
-    check,
-    new_home,
-    towns_for,
-)
+from atlas_assets_tests.rules.procurement import scenarios
+from atlas_assets_tests.rules.procurement.scenarios import INS, NA, NO_COMMAND, OK, OUT, REV, RULES, calculation
 
 LIMIT, SPLIT = "dispensa-acima-do-limite", "fracionamento-despesa"
 DAY = date(2025, 3, 10)
@@ -68,7 +57,7 @@ ONE_PURCHASE = {
     "no contract collected": (OUT, buy("70000", supplier=None)),
     "an emergency": (NA, buy("900000", amparoLegal={"codigo": 36, "nome": "Lei 14.133/2021, Art. 75, VIII"})),
     "inexigibilidade": (NA, buy("900000", modalidadeId=9, amparoLegal={"codigo": 6})),
-    "no legal basis": (INS, buy("900000", amparoLegal=None)),
+    "no legal basis": (NO_COMMAND, buy("900000", amparoLegal=None)),
     "revoked": (NA, buy("900000", situacaoCompraId=2)),
     "annulled": (NA, buy("900000", situacaoCompraId=3)),
     "estimated above, awarded below": (OK, buy("50000", valorTotalEstimado=90_000)),
@@ -107,14 +96,14 @@ SEVERAL = {
     "unknown suppliers, a small sum": (OK, *[buy("30000", supplier=None)] * 2),
     "unknown suppliers, a large sum": (INS, *[buy("40000", supplier=None)] * 2),
 }
-TOWNS = towns_for([*ONE_PURCHASE, *SEVERAL])
+SCENARIOS = scenarios.Scenarios({LIMIT: ONE_PURCHASE, SPLIT: SEVERAL})
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    home = new_home(tmp_path_factory)
+def built(tmp_path_factory):
+    home = scenarios.new_home(tmp_path_factory)
     made = [
-        make(TOWNS[name], number)
+        make(SCENARIOS.towns[name], number)
         for name, (_, *makers) in (ONE_PURCHASE | SEVERAL).items()
         for number, make in enumerate(makers, 1)
     ]
@@ -123,45 +112,35 @@ def home(tmp_path_factory):
     return home
 
 
-@pytest.fixture(scope="module")
-def found(home):
-    return by_town(home, LIMIT, SPLIT)
+@pytest.mark.parametrize("name", SCENARIOS.expected)
+def test_a_scenario_has_its_state(built, name):
+    SCENARIOS.check(built, name)
 
 
-@pytest.mark.parametrize("name", ONE_PURCHASE)
-def test_a_waiver_must_be_below_the_limit(found, name):
-    check(found, LIMIT, TOWNS[name], ONE_PURCHASE[name][0])
-
-
-@pytest.mark.parametrize("name", SEVERAL)
-def test_waivers_are_summed_by_unit_year_inciso_and_supplier(found, name):
-    check(found, SPLIT, TOWNS[name], SEVERAL[name][0])
-
-
-def test_a_finding_shows_its_calculation_its_decree_and_its_records(found):
-    [over] = found[LIMIT, TOWNS["the limit of its own year"].code, "achado"]
+def test_a_finding_shows_its_calculation_its_decree_and_its_records(built):
+    over = SCENARIOS.finding(built, "the limit of its own year")
     assert calculation(over)["Valor − limite"] == 93.98
     assert [p["base"][-19:] for p in over["manifesto"]["parametros"]] == ["Decreto 11.871/2023"]
 
-    [split] = found[SPLIT, TOWNS["a sum equal to the limit"].code, "achado"]
+    split = SCENARIOS.finding(built, "a sum equal to the limit")
     assert (split["valor"], split["fornecedor_raiz"]) == (Decimal("62725.59"), COMPANIES[0].cnpj[:8])
     assert len(split["evidence_uids"]) == 4
     assert "o fornecedor é um substituto" in split["motivo"]
 
 
-def test_an_undecided_summary_says_what_is_missing_and_how_to_collect_it(found):
-    town = TOWNS["unknown suppliers, a large sum"].code
-    [summary] = found[SPLIT, town, "resumo"]
+def test_an_undecided_summary_says_what_is_missing_and_how_to_collect_it(built):
+    summary = SCENARIOS.summary(built, "unknown suppliers, a large sum")
+    town = summary["codigo_ibge"]
     assert "2 sem contrato coletado" in summary["motivo"]
     assert calculation(summary)["Que não puderam ser decididos"] == 2
     assert summary["comando"] == f"atlas collect pncp --municipio {town} --from 2025-01-01 --to 2025-12-31"
 
 
-def test_a_new_decree_decides_its_year(home, found):
+def test_a_new_decree_decides_its_year(built):
     decree = Parameter("limite_inciso_ii", Decimal(68_000), "Portaria", date(2027, 1, 1), date(2027, 12, 31))
-    parameters.apply(home.lake, {LIMIT: [decree]})
-    assert not home.build(RULES)
-    check(by_town(home, LIMIT), LIMIT, TOWNS["a year with no decree"], OUT)
+    parameters.apply(built.lake, {LIMIT: [decree]})
+    assert not built.build(RULES)
+    SCENARIOS.check(built, "a year with no decree", OUT)
 
 
 def test_each_years_first_limit_is_twice_its_second_within_three_centavos():
