@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,8 +14,8 @@ from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.brazil.dates import date_in_name, now, today
 from atlas_assets.collect import runlog
 from atlas_assets.collect.request import Claim
-from atlas_assets.errors import BadFile, UsageError
-from atlas_assets.files.document import MAX_BYTES
+from atlas_assets.errors import UsageError
+from atlas_assets.files.document import read_file
 from atlas_assets.lake.dates import record_poll
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.schema.collection import claims, runs, snapshots
@@ -54,15 +53,6 @@ class Import(msgspec.Struct, frozen=True, omit_defaults=True):
     def date_of(self, file: str) -> datetime | None:
         day = date_in_name(os.path.basename(file))
         return self.collected_at or (datetime(day.year, day.month, day.day) if day else None)
-
-
-def read_file(file: str) -> bytes:
-    try:
-        if os.path.getsize(file) > MAX_BYTES:
-            raise BadFile(f"{file}: the file is larger than {MAX_BYTES >> 30} GiB")
-        return Path(file).read_bytes()
-    except OSError as error:
-        raise BadFile(f"{file}: {error.strerror}") from error
 
 
 def _name(file: str) -> str:

@@ -67,9 +67,11 @@ def _is_slight(lake: Lake, steps: Sequence[_Step], stored: int) -> bool:
 
 
 def _coverage_sql(rows: str, by_year: bool) -> str:
+    """A reading of one listing has no ente, and bears only on the buyers that are not towns."""
     return f"""SELECT {"year(inicio)" if by_year else "NULL"},
-            CASE WHEN NOT ends_with(ente_codigo, '{EVERYTHING}') THEN hash({town_sql("ente_codigo")}) END
-        FROM {rows} WHERE estado = 'completa' AND ente_codigo IS NOT NULL"""
+            CASE WHEN NOT ends_with(coalesce(ente_codigo, escopo, ''), '{EVERYTHING}')
+                THEN hash({town_sql("ente_codigo")}) END
+        FROM {rows} WHERE estado = 'completa'"""
 
 
 def touched(

@@ -7,10 +7,13 @@ import hashlib
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
 import msgspec
+
+from atlas_assets.sources.model import Usual
 
 _MAX_SAFE_INTEGER = 2**53 - 1
 _SORTED = msgspec.json.Encoder(order="sorted")
@@ -51,6 +54,19 @@ def _clean(value: Any) -> Any:
     if kind is float:
         return _number(Decimal(repr(value)))
     return value.isoformat() if isinstance(value, date) else value
+
+
+@cache
+def _open_fields(shape: type[Usual]) -> list[str]:
+    return [field.name for field in msgspec.structs.fields(shape) if field.type is Any]
+
+
+def canonical_usual(record: Usual) -> bytes:
+    """Its types vouch for all but its `Any` fields, which are cleaned in place."""
+    for name in _open_fields(type(record)):
+        if (value := getattr(record, name)) is not None:
+            setattr(record, name, _number(value) if type(value) is Decimal else _RAW(canonical(value)))
+    return _SORTED.encode(record)
 
 
 def _rebuilt(value: Any, text: Callable[[str], str]) -> Any:

@@ -12,12 +12,12 @@ import msgspec
 import pyarrow as pa
 
 from atlas_assets.brazil.cpf import mask_text
-from atlas_assets.errors import AtlasError, BadFile
+from atlas_assets.errors import OUT_OF_MEMORY, AtlasError, BadFile
 from atlas_assets.evidence import masking
-from atlas_assets.evidence.canonical import canonical, content_hash, urn
+from atlas_assets.evidence.canonical import canonical, canonical_usual, content_hash, urn
 from atlas_assets.files.document import Document
 from atlas_assets.lake.store import Store
-from atlas_assets.sources.model import Parsed, Record, Reject, Source, Total
+from atlas_assets.sources.model import Parsed, Record, Reject, Source, Total, Usual
 
 BATCH_RECORDS = 10_000
 MAX_REPORTED = 50
@@ -75,8 +75,10 @@ def _parsed(source: Source, document: Document) -> Iterator[Parsed]:
     for member in members:
         where = f"{mask_text(member.name)}: " if len(members) > 1 else ""
         try:
-            for item in source.parse(member):
-                yield (item._replace(locator=where + item.locator) if where and not isinstance(item, Total) else item)
+            items = source.parse(member)
+            if where:
+                items = (one if isinstance(one, Total) else one._replace(locator=where + one.locator) for one in items)
+            yield from items
         except BadFile as error:
             raise BadFile(f"{where}{error}") from error
 
@@ -93,6 +95,14 @@ def _unknown(record: Record, found: set[str]) -> None:
             found.add(f"{kind.name}: {'.'.join(path)} = {str(value)[:60]}")
 
 
+def _payload(record: Record, unknown: set[str]) -> bytes:
+    for name in record.kind.volatile:
+        record.data.pop(name, None)
+    if len(unknown) < MAX_REPORTED:
+        _unknown(record, unknown)
+    return canonical(record.data)
+
+
 def _rows(source: str, items: Iterable[Parsed], secret: bytes, into: Extraction) -> Iterator[tuple[Any, ...]]:
     undated: dict[str, int] = {}
     for item in items:
@@ -100,12 +110,8 @@ def _rows(source: str, items: Iterable[Parsed], secret: bytes, into: Extraction)
             into.totals.add(item.records) if isinstance(item, Total) else into.rejects.append(item)
             continue
         kind, key, data, locator, day, updated, ente, scope, person = item
-        for name in kind.volatile:
-            data.pop(name, None)
-        if len(into.unknown) < MAX_REPORTED:
-            _unknown(item, into.unknown)
         try:
-            payload = canonical(data)
+            payload = canonical_usual(data) if isinstance(data, Usual) else _payload(item, into.unknown)
         except (ValueError, RecursionError) as error:
             into.rejects.append(Reject(locator, str(error)))
             continue
@@ -129,15 +135,20 @@ def _rows(source: str, items: Iterable[Parsed], secret: bytes, into: Extraction)
         )
 
 
+def _text(values: list[Any]) -> pa.Array:
+    """Bytes are payloads, and so UTF-8 already."""
+    return pa.array(values, pa.binary()).view(pa.string())
+
+
 def _batch(rows: list[tuple[Any, ...]]) -> pa.RecordBatch:
     values = dict(zip(_TEXT, map(list, zip(*rows, strict=True)), strict=True))
-    columns = {name: pa.array(column, pa.string()) for name, column in values.items()}
+    columns = {name: _text(column) for name, column in values.items()}
     for name in ("payload_canonico", "urn"):
         if masked := masking.replacements(columns[name]):
             for row, text in masked.items():
                 values[name][row] = text.encode()
-            columns[name] = pa.array(values[name], pa.string())
-    hashes = pa.array(map(content_hash, values["payload_canonico"]), pa.string())
+            columns[name] = _text(values[name])
+    hashes = _text(list(map(content_hash, values["payload_canonico"])))
     return pa.record_batch([*columns.values(), hashes], SCHEMA)
 
 
@@ -157,6 +168,8 @@ def extract(source: Source, store: Store, secret: bytes, folder: Path, snapshot:
             raise BadFile("it holds no records")
     except AtlasError as error:
         result.error = str(error)
+    except MemoryError:
+        result.error = OUT_OF_MEMORY
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         if snapshot.replayed:  # it was readable once, so the fault is the new parser's
             raise

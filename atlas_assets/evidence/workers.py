@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from atlas_assets.brazil.cpf import mask_text
-from atlas_assets.collect.imports import read_file
 from atlas_assets.errors import AtlasError
 from atlas_assets.evidence.extract import Extraction, Snapshot, extract
+from atlas_assets.files.document import read_file
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.store import Store
 from atlas_assets.sources.model import Source

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+
+import msgspec
 
 from atlas_assets.files.document import Document
 from atlas_assets.metadata.model import Grain
@@ -27,12 +29,23 @@ class Kind:
     by_seat: bool = False  # listed by where a body sits, so a town's file holds some of other governments' too
 
 
+Whole = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
+
+
+class Usual(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """A record whose fields and codes are all known. It is read and put in canonical form at a third of a dict's cost.
+
+    A field is text, a boolean, a date, a `Whole` or another `Usual`, and by default None. The record's own fields
+    may also be `Any`, as each fraction must be.
+    """
+
+
 class Record(NamedTuple):
     """`key` is the source's own identifier. `day` is an ISO date of its own that does not change."""
 
     kind: Kind
     key: str
-    data: dict[str, Any]
+    data: Any  # a dict, or a `Usual`
     locator: str  # where it is in the snapshot
     day: str | None = None
     updated: str | None = None  # its own update time, in a spelling that sorts

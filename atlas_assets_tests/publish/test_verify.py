@@ -62,7 +62,8 @@ def test_an_untouched_home_verifies(home):
 
     assert result.exit_code == 0
     assert re.fullmatch(
-        r"verified: 2 releases, \d+ files, 2 snapshots, 3 evidence versions, \d+ comparisons\n", result.stdout
+        r"verified: 2 releases, \d+ files, 2 snapshots, 3 evidence versions, \d+ other derived rows, \d+ comparisons\n",
+        result.stdout,
     )
 
 

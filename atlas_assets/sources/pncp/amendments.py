@@ -19,7 +19,7 @@ from atlas_assets.files.document import Document
 from atlas_assets.lake.schema.collection import snapshots
 from atlas_assets.sources.model import Kind, Parsed, Record, Reject
 from atlas_assets.sources.parsing import each_item, hide_person, names
-from atlas_assets.sources.pncp import collector, records
+from atlas_assets.sources.pncp import collector, records, shapes
 
 AMENDMENT = Kind(
     "termo",
@@ -47,12 +47,12 @@ class _Amendment(msgspec.Struct, rename="camel"):
     data_assinatura: date | None = None
     data_vigencia_fim: date | None = None
     data_atualizacao: str | None = None
-    valor_acrescido: records.Amount | None = None
+    valor_acrescido: shapes.Amount | None = None
     qualificacao_acrescimo_supressao: bool | None = None
     qualificacao_vigencia: bool | None = None
     qualificacao_reajuste: bool | None = None
-    orgao_entidade: records.Body | None = None
-    unidade: records.Unit | None = None
+    orgao_entidade: shapes.Body | None = None
+    unidade: shapes.Unit | None = None
 
 
 def _amendment(contract: str, item: Any, locator: str) -> Record:
@@ -87,8 +87,8 @@ def parse(document: Document) -> Iterator[Parsed]:
 
 class _Listed(msgspec.Struct, rename="camel"):
     key: str = msgspec.field(name="numeroControlePNCP")
-    orgao_entidade: records.Body
-    unidade_orgao: records.Unit
+    orgao_entidade: shapes.Body
+    unidade_orgao: shapes.Unit
     valor_inicial: Decimal | None = None
     valor_global: Decimal | None = None
     data_atualizacao_global: str | None = None

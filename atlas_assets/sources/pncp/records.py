@@ -2,96 +2,53 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import date, datetime
-from typing import Annotated, Any, TypeVar
+from datetime import datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, TypeVar, get_args
 
 import msgspec
 
-from atlas_assets.brazil import cnpj, ibge
+from atlas_assets.brazil import cnpj, cpf, ibge
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.sources.model import Kind, Parsed, Record, Total
-from atlas_assets.sources.parsing import each_item, hide_person, names
+from atlas_assets.sources.parsing import as_dict, each_item, hide_person, usual_json
+from atlas_assets.sources.pncp import shapes
+from atlas_assets.sources.pncp.shapes import (
+    Body,
+    Published,
+    Unit,
+    UsualBody,
+    UsualContract,
+    UsualPublished,
+    UsualPurchase,
+    UsualUnit,
+)
 
-_SHARED = """numeroControlePNCP processo orgaoEntidade unidadeOrgao orgaoSubRogado unidadeSubRogada
-    informacaoComplementar dataPublicacaoPncp dataAtualizacao dataAtualizacaoGlobal usuarioNome
-    emendaParlamentar """
-_SPHERES: dict[tuple[str, ...], frozenset[Any]] = {("orgaoEntidade", "esferaId"): frozenset("FEMDN")}
+_SPHERES: dict[tuple[str, ...], frozenset[Any]] = {("orgaoEntidade", "esferaId"): frozenset(get_args(shapes.Sphere))}
 CONTRACT = Kind(
     "contrato",
     "A contract, or the commitment note that stands for one",
-    names(
-        _SHARED
-        + """numeroControlePncpCompra anoContrato sequencialContrato numeroContratoEmpenho tipoContrato
-        categoriaProcesso receita tipoPessoa niFornecedor nomeRazaoSocialFornecedor codigoPaisFornecedor
-        tipoPessoaSubContratada niFornecedorSubContratado nomeFornecedorSubContratado objetoContrato
-        valorInicial valorGlobal valorParcela valorAcumulado numeroParcelas numeroRetificacao dataAssinatura
-        dataVigenciaInicio dataVigenciaFim identificadorCipi urlCipi numeroControlePncpAta frutoAdesao
-        temRemanejamento"""
-    ),
-    codes={**_SPHERES, ("tipoPessoa",): names("PJ PF PE")},
+    frozenset(UsualContract.__struct_encode_fields__),
+    codes={**_SPHERES, ("tipoPessoa",): frozenset(get_args(shapes.PersonType))},
     by_seat=True,
 )
 PURCHASE = Kind(
     "contratacao",
     "A tender or a direct purchase",
-    names(
-        _SHARED
-        + """anoCompra sequencialCompra numeroCompra objetoCompra srp modalidadeId modalidadeNome
-        modoDisputaId modoDisputaNome tipoInstrumentoConvocatorioCodigo tipoInstrumentoConvocatorioNome
-        amparoLegal situacaoCompraId situacaoCompraNome valorTotalEstimado valorTotalHomologado dataInclusao
-        dataAberturaProposta dataEncerramentoProposta fontesOrcamentarias justificativaPresencial
-        linkSistemaOrigem linkProcessoEletronico"""
-    ),
+    frozenset(UsualPurchase.__struct_encode_fields__),
     codes={
         **_SPHERES,
-        ("situacaoCompraId",): frozenset(range(1, 5)),
-        ("modalidadeId",): frozenset(range(1, 21)),
+        ("situacaoCompraId",): frozenset(get_args(shapes.Situation)),
+        ("modalidadeId",): frozenset(get_args(shapes.Modality)),
     },
     by_seat=True,
 )
 
 _KEY = re.compile(cnpj.PATTERN + r"-([12])-\d+/\d{4}")
-Amount = Annotated[float, msgspec.Meta(gt=-1e19, lt=1e19)]
-
-
-class Body(msgspec.Struct, rename="camel"):
-    cnpj: str
-    esfera_id: str | None = None
-
-
-class Unit(msgspec.Struct, rename="camel"):
-    codigo_ibge: str | int | None = None
-    uf_sigla: str | None = None
-
-
-class _Published(msgspec.Struct, rename="camel", kw_only=True):
-    key: str = msgspec.field(name="numeroControlePNCP")
-    data_publicacao_pncp: datetime
-    orgao_entidade: Body
-    unidade_orgao: Unit
-    data_atualizacao_global: str | None = None
-    data_atualizacao: str | None = None
-
-
-class _Contract(_Published, kw_only=True):
-    data_assinatura: date | None = None
-    data_vigencia_inicio: date | None = None
-    data_vigencia_fim: date | None = None
-    valor_global: Amount | None = None
-    valor_inicial: Amount | None = None
-    valor_acumulado: Amount | None = None
-    receita: bool | None = None
-    ni_fornecedor: str | None = None
-
-
-class _Purchase(_Published, kw_only=True):
-    modalidade_id: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
-    valor_total_estimado: Amount | None = None
-    valor_total_homologado: Amount | None = None
-
-
-P = TypeVar("P", bound=_Published)
+_PLAIN = Decimal(shapes.MAX_AMOUNT) / 2
+P = TypeVar("P", bound=Published)
 
 
 def _read(item: dict[str, Any], shape: type[P]) -> P:
@@ -105,18 +62,24 @@ def _read(item: dict[str, Any], shape: type[P]) -> P:
     return read
 
 
-def ente_of(body: Body, unit: Unit) -> str | None:
+def ente_of(body: Body | UsualBody, unit: Unit | UsualUnit) -> str | None:
     """Whose spending it is. `codigoIbge` only says where the buying unit sits."""
-    place = str(unit.codigo_ibge or "")
-    if body.esfera_id == "M":
+    return _ente(body.esfera_id, str(unit.codigo_ibge or ""), unit.uf_sigla)
+
+
+@lru_cache(maxsize=1 << 14)
+def _ente(sphere: str | None, place: str, uf: str | None) -> str | None:
+    if sphere == "M":
         return place if ibge.is_municipality(place) and place not in ibge.NOT_GOVERNMENTS else None
-    if body.esfera_id == "E":
-        return place[:2] if place[:2] in ibge.STATES else ibge.STATE_CODES.get(unit.uf_sigla or "")
-    return {"F": ibge.UNION, "D": "53"}.get(body.esfera_id or "")
+    if sphere == "E":
+        return place[:2] if place[:2] in ibge.STATES else ibge.STATE_CODES.get(uf or "")
+    return {"F": ibge.UNION, "D": "53"}.get(sphere or "")
 
 
-def _checked_key(item: Any, wanted: str) -> None:
-    key = item.get("numeroControlePNCP") if type(item) is dict else None
+def _check_key(item: Any, wanted: str) -> None:
+    key = (
+        item.key if isinstance(item, UsualPublished) else item.get("numeroControlePNCP") if type(item) is dict else None
+    )
     if not (match := _KEY.fullmatch(key) if type(key) is str else None):
         raise ValueError("no valid numeroControlePNCP")
     if match[1] != wanted:
@@ -124,13 +87,27 @@ def _checked_key(item: Any, wanted: str) -> None:
         raise ValueError(f"{key} is {other}")
 
 
-def _record(kind: Kind, read: _Published, item: Any, locator: str, scope: str, person: str | None = None) -> Record:
-    updated = read.data_atualizacao_global or read.data_atualizacao
-    ente = ente_of(read.orgao_entidade, read.unidade_orgao)
-    day = read.data_publicacao_pncp.date().isoformat()
+def _are_plain(*amounts: Any) -> bool:
+    """Whether each is null, or a number that `shapes.Amount` is sure to take."""
+    for amount in amounts:
+        if amount is not None and not (type(amount) in (Decimal, int) and -_PLAIN < amount < _PLAIN):
+            return False
+    return True
+
+
+def _record(
+    kind: Kind, read: Published | UsualPublished, item: Any, locator: str, scope: str, person: str | None = None
+) -> Record:
+    try:
+        day = msgspec.convert(read.data_publicacao_pncp, datetime, strict=False).date().isoformat()
+    except msgspec.ValidationError:
+        raise ValueError(f"dataPublicacaoPncp is {read.data_publicacao_pncp!r:.40}, which is no ISO time") from None
     if not "2000" < day < "2100":  # PNCP stamps it, and partitions and calendars are built up to it
         raise ValueError(f"dataPublicacaoPncp is {day}, which cannot be")
-    return Record(kind, read.key, item, locator, day, updated, ente, scope, person)
+    updated = read.data_atualizacao_global or read.data_atualizacao
+    return Record(
+        kind, read.key, item, locator, day, updated, ente_of(read.orgao_entidade, read.unidade_orgao), scope, person
+    )
 
 
 def purchase_scope(buyer: str, modality: int, place: str | int | None) -> str:
@@ -139,16 +116,25 @@ def purchase_scope(buyer: str, modality: int, place: str | int | None) -> str:
 
 
 def _contract(item: Any, locator: str) -> Record:
-    _checked_key(item, "2")
-    read = _read(item, _Contract)
+    _check_key(item, "2")
+    if (
+        type(item) is UsualContract
+        and _are_plain(item.valor_global, item.valor_inicial, item.valor_acumulado)
+        and not item.ni_fornecedor_sub_contratado
+        and not cpf.of_document(item.ni_fornecedor or "", item.tipo_pessoa == "PF")
+    ):
+        return _record(CONTRACT, item, item, locator, item.orgao_entidade.cnpj)
+    read = _read(item := as_dict(item), shapes.Contract)
     person = hide_person(item, "niFornecedor", item.get("tipoPessoa") == "PF")
     hide_person(item, "niFornecedorSubContratado", item.get("tipoPessoaSubContratada") == "PF")
     return _record(CONTRACT, read, item, locator, read.orgao_entidade.cnpj, person)
 
 
 def _purchase(item: Any, locator: str) -> Record:
-    _checked_key(item, "1")
-    read = _read(item, _Purchase)
+    _check_key(item, "1")
+    read: UsualPurchase | shapes.Purchase = item
+    if not (type(item) is UsualPurchase and _are_plain(item.valor_total_estimado, item.valor_total_homologado)):
+        read = _read(item := as_dict(item), shapes.Purchase)
     scope = purchase_scope(read.orgao_entidade.cnpj, read.modalidade_id, read.unidade_orgao.codigo_ibge)
     return _record(PURCHASE, read, item, locator, scope)
 
@@ -174,8 +160,8 @@ def _parse(page: Any, make: Callable[[Any, str], Record], path: str = "") -> Ite
 
 
 def parse_contracts(document: Document) -> Iterator[Parsed]:
-    return _parse(document.json(lines=True), _contract)
+    return _parse(usual_json(document, UsualContract, "data", "totalRegistros"), _contract)
 
 
 def parse_purchases(document: Document) -> Iterator[Parsed]:
-    return _parse(document.json(lines=True), _purchase)
+    return _parse(usual_json(document, UsualPurchase, "data", "totalRegistros"), _purchase)
