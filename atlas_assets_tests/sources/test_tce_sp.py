@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
@@ -119,3 +119,15 @@ def test_an_unknown_event_is_rejected_since_it_would_make_the_sums_wrong():
 def test_other_layouts_are_refused_by_name(content, name, message):
     with pytest.raises(BadFile, match=message):
         parsed(content, name)
+
+
+def test_a_towns_new_file_changes_its_rows_and_no_other_towns(home):
+    def load(town, key, amount, month):
+        row = PAYMENT | {"ds_municipio": town, "id_despesa_detalhe": key, "vl_despesa": amount}
+        assert not home.load("tce-sp", played.bulk_csv([row]), only=TABLES, collected_at=datetime(2026, month, 1))
+
+    load("Cotia", "1", "10,00", 1)
+    load("Barretos", "2", "20,00", 2)
+    load("Cotia", "1", "11,00", 3)
+
+    assert home.tuples("SELECT municipio, valor FROM atlas_despesas ORDER BY ALL") == [("barretos", 20), ("cotia", 11)]

@@ -8,7 +8,7 @@ from atlas_assets.domain.inputs import Inputs
 from atlas_assets.domain.tables.fiscal import CELLS
 from atlas_assets.domain.tables.places import OBSERVATIONS
 from atlas_assets.lake.relations import literal
-from atlas_assets.metadata.model import Derivation, Grain
+from atlas_assets.metadata.model import Derivation, Grain, by_town
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -96,5 +96,13 @@ def _compute(inputs: Inputs) -> "pa.Table":
 
 
 FISCAL = Derivation(
-    "indicators_siconfi", OBSERVATIONS, "domain", Grain.YEAR, (CELLS.name,), _compute, "1", (OBSERVATIONS.name,)
+    "indicators_siconfi",
+    OBSERVATIONS,
+    "domain",
+    Grain.YEAR,
+    (CELLS.name,),
+    _compute,
+    "1",
+    (OBSERVATIONS.name,),
+    slicing=by_town(CELLS.name, ente="codigo_ibge"),
 )

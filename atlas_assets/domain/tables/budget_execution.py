@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from atlas_assets.domain.columns import YEAR, day, ente, money, root_sql, strings, text
 from atlas_assets.domain.inputs import Inputs
 from atlas_assets.domain.names import name_key_sql, plain_sql
-from atlas_assets.metadata.model import PROVENANCE, Column, Derivation, Grain, Projection, Table
+from atlas_assets.metadata.model import PROVENANCE, Column, Derivation, Grain, Projection, Slicing, Table
 from atlas_assets.sources.tce_sp.records import API_EXPENSE, EVENTS, EXPENSE, REVENUE
 
 if TYPE_CHECKING:
@@ -126,6 +126,7 @@ DERIVATIONS = tuple(
         partial(_attributed, condition),
         "1",
         ("atlas_municipios",),
+        slicing=Slicing("municipio", {ROWS.name: "municipio"}),
     )
     for table, condition in (
         (EXPENSES, f"tipo = '{EXPENSE.name}' OR (tipo = '{API_EXPENSE.name}' AND NOT em_arquivo)"),

@@ -89,5 +89,6 @@ CREDIT = Rule(
     sources=("siconfi",),
     driven_by=(CELLS,),
     unit="%",
+    slicing=reports.BY_ENTE,
     limits=reports.LIMITS,
 )

@@ -74,5 +74,6 @@ DEBT = Rule(
     sources=("siconfi",),
     driven_by=(CELLS,),
     unit="%",
+    slicing=reports.BY_ENTE,
     limits=reports.LIMITS,
 )

@@ -9,7 +9,7 @@ from atlas_assets.brazil import ibge
 from atlas_assets.brazil.money import spelled
 from atlas_assets.domain import accounts
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.fiscal.reports import CELLS, IMPLAUSIBLE, Annex, annexes
+from atlas_assets.rules.fiscal.reports import BY_ENTE, CELLS, IMPLAUSIBLE, Annex, annexes
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, policy
 
 _AREAS = {"saude": ("saúde", accounts.HEALTH, "SIOPS"), "educacao": ("educação", accounts.EDUCATION, "SIOPE")}
@@ -81,5 +81,6 @@ MINIMUMS = Rule(
     sources=("siconfi",),
     driven_by=(CELLS,),
     unit="%",
+    slicing=BY_ENTE,
     limits={_MINIMUM: State.OUT},
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.rules.facts import Facts
-from atlas_assets.rules.fiscal.reports import CELLS, LIMITS
+from atlas_assets.rules.fiscal.reports import BY_ENTE, CELLS, LIMITS
 from atlas_assets.rules.fiscal.series import PARAMETERS, Reading, readings, transition
 from atlas_assets.rules.model import Comparison, Rule, State, Step
 
@@ -51,5 +51,6 @@ PERSONNEL = Rule(
     driven_by=(CELLS,),
     also_reads=(CELLS,),
     unit="%",
+    slicing=BY_ENTE,
     limits=LIMITS,
 )

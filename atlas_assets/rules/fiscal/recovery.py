@@ -8,7 +8,7 @@ from functools import partial
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.fiscal import series
-from atlas_assets.rules.fiscal.reports import CELLS, LRF_START, MAXIMUM, MONTHS
+from atlas_assets.rules.fiscal.reports import BY_ENTE, CELLS, LRF_START, MAXIMUM, MONTHS
 from atlas_assets.rules.fiscal.series import BASE_DAY, Measure, Reading, Transition
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, collect_command
 
@@ -124,5 +124,6 @@ RECOVERY = Rule(
     driven_by=(CELLS,),
     also_reads=(CELLS,),
     unit="%",
+    slicing=BY_ENTE,
     limits={MAXIMUM: State.OUT},
 )
