@@ -20,6 +20,7 @@ from atlas_assets.sources import all_sources
 from atlas_assets.sources.model import Source
 
 State = Literal["em_dia", "fonte_parada", "nao_verificada", "nao_coletada"]
+_ByEnte = dict[str | None, list[Any]]
 _LATE = timedelta(hours=1)  # beyond two missed polls
 
 
@@ -50,25 +51,37 @@ def _polls(lake: Lake, ente: str | None) -> tuple[dict[str, datetime], dict[str,
     return {row.fonte: row.em for row in rows if row.erro is None}, {slug: e for slug, e in errors.items() if e}
 
 
-@lru_cache(maxsize=256)
-def _held(
-    lake: Lake, ente: str | None, coverage: tuple[File, ...], rows: tuple[File, ...]
-) -> tuple[dict[str, Any], dict[str, datetime]]:
-    """By source: the days covered completely, and when a record of this ente last changed."""
-    names = [EVERYTHING, f"{ente[:2]}{EVERYTHING}", ente] if ente else None
-    covered, changed = [], []
+@lru_cache(maxsize=2)
+def _spans(lake: Lake, coverage: tuple[File, ...]) -> _ByEnte:
+    sql = """SELECT ente_codigo, fonte, min(coalesce(inicio, observado_em::DATE)) FILTER (estado = 'completa'),
+        max(least(fim, observado_em::DATE)) FILTER (estado = 'completa') FROM {} GROUP BY ALL"""
+    return _by_ente(lake, sql, coverage)
+
+
+@lru_cache(maxsize=2)
+def _changes(lake: Lake, rows: tuple[File, ...]) -> _ByEnte:
+    return _by_ente(lake, "SELECT ente_codigo, fonte, max(visto_em) FROM {} WHERE causa = 'fonte' GROUP BY ALL", rows)
+
+
+def _by_ente(lake: Lake, sql: str, files: tuple[File, ...]) -> _ByEnte:
+    """One scan answers for every town."""
+    found: _ByEnte = {}
     with lake.connect() as con:
-        if coverage:
-            covered = con.execute(
-                f"""SELECT fonte, min(coalesce(inicio, observado_em::DATE)) FILTER (estado = 'completa'),
-                    max(least(fim, observado_em::DATE)) FILTER (estado = 'completa')
-                FROM {lake.scan(coverage)} WHERE $names::VARCHAR[] IS NULL OR ente_codigo IN $names GROUP BY fonte""",
-                {"names": names},
-            ).fetchall()
-        if ente and rows:
-            sql = f"SELECT fonte, max(visto_em) FROM {lake.scan(rows)} WHERE ente_codigo = ? AND causa = 'fonte'"
-            changed = con.execute(f"{sql} GROUP BY fonte", [ente]).fetchall()
-    return {slug: span for slug, *span in covered}, dict(changed)
+        for ente, *row in con.execute(sql.format(lake.scan(files))).fetchall() if files else ():
+            found.setdefault(ente, []).append(row)
+    return found
+
+
+def _covered(spans: _ByEnte, ente: str | None) -> dict[str, tuple[date | None, date | None]]:
+    """By source: the first and the last day that are covered completely."""
+    by_source: dict[str, list[Any]] = {}
+    for name in (EVERYTHING, f"{ente[:2]}{EVERYTHING}", ente) if ente else spans:
+        for slug, start, end in spans.get(name, ()):
+            by_source.setdefault(slug, []).extend([(start, end)] if start else [])
+    return {
+        slug: (min((start for start, _ in days), default=None), max((end for _, end in days), default=None))
+        for slug, days in by_source.items()
+    }
 
 
 def _state(source: Source, stored: bool, polled: datetime | None, updated: datetime | None, at: datetime) -> State:
@@ -86,7 +99,8 @@ def _files(of: Sequence[Publication], role: publications.Role) -> tuple[File, ..
 def freshness(lake: Lake, ente: str | None = None, at: datetime | None = None) -> list[Freshness]:
     """One row for each source: as a whole, or for one municipality or state."""
     admitted = publications.admitted(lake.catalog, [dataset_of(source) for source in all_sources().values()])
-    covered, changed = _held(lake, ente, _files(admitted, "coverage"), _files(admitted, "rows"))
+    covered = _covered(_spans(lake, _files(admitted, "coverage")), ente)
+    changed = dict(_changes(lake, _files(admitted, "rows")).get(ente, ())) if ente else {}
     (polled, errors), updated = _polls(lake, ente), dates.last_updates(lake.catalog) | changed
     stored = {*covered, *(changed if ente else (slug for p in admitted for slug in p.sources))}
     held = [p for p in publications.latest(lake.catalog) if not p.passed]
@@ -99,8 +113,7 @@ def freshness(lake: Lake, ente: str | None = None, at: datetime | None = None) -
             _state(source, slug in stored, polled.get(slug), updated.get(slug), at or now()),
             polled.get(slug),
             updated.get(slug) if slug in stored else None,
-            covered[slug][0] if slug in covered else None,
-            covered[slug][1] if slug in covered else None,
+            *covered.get(slug, (None, None)),
             errors.get(slug),
             sum(slug in p.sources for p in held),
         )
