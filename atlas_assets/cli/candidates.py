@@ -1,10 +1,9 @@
 """`atlas candidates`."""
 
-import sys
-
 import click
 
 from atlas_assets.cli.common import open_lake
+from atlas_assets.cli.output import rows_option, show_rows
 
 
 @click.group()
@@ -26,10 +25,9 @@ def add(name: str, note: str, url: str | None, blocked: bool) -> None:
 
 
 @candidates.command("list")
-@click.option("--format", "style", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table")
+@rows_option
 def list_(style: str) -> None:
     """List the backlog."""
-    from atlas_assets.files.output import WRITERS
     from atlas_assets.publish.status import candidates as backlog
 
-    WRITERS[style](sys.stdout, backlog.Candidate._fields, backlog.candidates(open_lake()))
+    show_rows(style, backlog.Candidate._fields, backlog.candidates(open_lake()))

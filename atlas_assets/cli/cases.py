@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from atlas_assets.cli.common import open_lake
+from atlas_assets.cli.output import show_json
 from atlas_assets.errors import AtlasError, UsageError
 
 if TYPE_CHECKING:
@@ -32,12 +33,6 @@ def _options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _print(value: Any) -> None:
-    import msgspec
-
-    click.echo(msgspec.json.format(msgspec.json.encode(value)))
-
-
 def _carry_on(lake: "Lake", workflow_id: str, no_wait: bool) -> None:
     from atlas_assets.cases.workflow import states, views
 
@@ -45,7 +40,7 @@ def _carry_on(lake: "Lake", workflow_id: str, no_wait: bool) -> None:
         from atlas_assets.defs import cases as assets
 
         assets.work(lake, states.load(lake, workflow_id).case_id)
-    _print(view := views.status(lake, workflow_id))
+    show_json(view := views.status(lake, workflow_id))
     if view["state"] in states.STOPPED:
         raise AtlasError(view["message"])
 
@@ -68,7 +63,7 @@ def extract(file: Path, files_only: bool) -> None:
 
     settings = Settings.load()
     extraction = documents.extract(read_file(settings, file), setting(settings, "job_timeout"))
-    _print([shown(document) for document in extraction.documents if document.kind == "file" or not files_only])
+    show_json([shown(document) for document in extraction.documents if document.kind == "file" or not files_only])
     for warning in extraction.warnings:
         click.echo(warning, err=True)
 
@@ -114,11 +109,11 @@ def status(workflow_id: str | None, events: bool) -> None:
     if events and not workflow_id:
         raise UsageError("--events needs a workflow")
     if not workflow_id:
-        _print(list(map(views.summary, states.select(lake))))
+        show_json(list(map(views.summary, states.select(lake))))
     elif events:
         click.echo(artifacts.json_lines(states.history(lake, workflow_id)), nl=False)
     else:
-        _print(views.status(lake, workflow_id))
+        show_json(views.status(lake, workflow_id))
 
 
 @cases.command()
@@ -131,7 +126,7 @@ def result(workflow_id: str, save: Path | None) -> None:
 
     lake = open_lake()
     if not save:
-        return _print(views.result(lake, workflow_id))
+        return show_json(views.result(lake, workflow_id))
     for artifact in artifacts.publish(lake, workflow_id):
         write_durably(path := save / f"{workflow_id}-{artifact['filename']}", vault.get(lake, artifact["sha256"]))
         click.echo(path)
@@ -156,4 +151,4 @@ def review(workflow_id: str, approved: bool | None, phases: tuple[str, ...], rev
     reviews.review(lake, workflow_id, targets, approved, reviewer, notes)
     if approved and reviews.FINAL in targets:
         return _carry_on(lake, workflow_id, no_wait=False)
-    _print(views.status(lake, workflow_id))
+    show_json(views.status(lake, workflow_id))

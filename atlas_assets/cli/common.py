@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from atlas_assets.brazil.dates import parse_date
-from atlas_assets.errors import UsageError
+from atlas_assets.errors import NotFound, UsageError
 
 if TYPE_CHECKING:
     from atlas_assets.defs.launch import Result
@@ -37,7 +37,6 @@ def open_lake(create: bool = False) -> "Lake":
 
     settings = Settings.load()
     if not create and not settings.home.exists() and not settings.text("database_url"):
-        from atlas_assets.errors import NotFound
         from atlas_assets.lake.releases import NO_RELEASE
 
         raise NotFound(f"{settings.home}: {NO_RELEASE}")

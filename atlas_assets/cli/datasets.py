@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from atlas_assets.cli.common import open_lake
-from atlas_assets.cli.research import rows_option, show
+from atlas_assets.cli.output import rows_option, show, show_rows
 
 if TYPE_CHECKING:
     from atlas_assets.api.loading import Selection
@@ -47,11 +47,7 @@ def available(
         offers = loading.available(open_lake(create=True), dataset.lower(), _selection(year, uf, month))
         show(offers, style, ("dataset", "scope", "status", "bytes", "server_time"))
     else:
-        import sys
-
-        from atlas_assets.files.output import WRITERS
-
-        WRITERS[style](sys.stdout, ("dataset", "source"), [(name, shelf.source) for name, shelf in shelves().items()])
+        show_rows(style, ("dataset", "source"), [(name, shelf.source) for name, shelf in shelves().items()])
 
 
 @click.command()

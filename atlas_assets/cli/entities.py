@@ -2,26 +2,19 @@
 
 import getpass
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from atlas_assets.cli.common import finish, open_lake, release_option
+from atlas_assets.cli.output import rows_option, show_rows
 from atlas_assets.errors import BadFile
 
 if TYPE_CHECKING:
     from atlas_assets.lake.lake import Lake
 
-_style = click.option("--format", "style", type=click.Choice(["table", "csv", "json"], False), default="table")
 _by = click.option("--by", default=getpass.getuser, metavar="NAME", help="Who decides. Default: the system's user.")
 _reason = click.option("--reason", default="", metavar="TEXT", help="Why, for the log.")
-
-
-def _show(style: str, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from atlas_assets.files.output import WRITERS
-
-    WRITERS[style](sys.stdout, names, rows)
 
 
 def _publish(lake: "Lake") -> None:
@@ -40,7 +33,7 @@ def entities() -> None:
 @click.option("--kind", metavar="KIND", help="Only this kind of relation, such as contracted.")
 @click.option("--limit", type=click.IntRange(1, 200), default=12, show_default=True)
 @release_option
-@_style
+@rows_option
 def related(entity: str, kind: str | None, limit: int, release: int | None, style: str) -> None:
     """An entity's neighbours, heaviest first. ID may be a CNPJ or an IBGE code."""
     from atlas_assets.publish.graph import graph_of
@@ -48,13 +41,13 @@ def related(entity: str, kind: str | None, limit: int, release: int | None, styl
 
     found = graph_of(Reader(open_lake(), release)).related(entity, limit, kind)
     rows = ((n.entity.entity_id, n.entity.tipo, n.entity.nome, n.edge.kind, n.edge.weight, n.edge.valor) for n in found)
-    _show(style, ("entity_id", "tipo", "nome", "kind", "weight", "valor"), rows)
+    show_rows(style, ("entity_id", "tipo", "nome", "kind", "weight", "valor"), rows)
 
 
 @entities.command()
 @click.argument("ends", nargs=2, metavar="ID ID")
 @release_option
-@_style
+@rows_option
 def path(ends: tuple[str, str], release: int | None, style: str) -> None:
     """A shortest path between two entities. No rows means that there is none."""
     from atlas_assets.publish.graph import graph_of
@@ -63,7 +56,7 @@ def path(ends: tuple[str, str], release: int | None, style: str) -> None:
     found = graph_of(Reader(open_lake(), release)).path(*ends)
     names = {node.entity_id: node.nome for node in found.nodes}
     rows = ((e.src, names[e.src], e.kind, e.dst, names[e.dst], e.evidence_uid) for e in found.edges)
-    _show(style, ("src", "src_nome", "kind", "dst", "dst_nome", "evidence_uid"), rows)
+    show_rows(style, ("src", "src_nome", "kind", "dst", "dst_nome", "evidence_uid"), rows)
 
 
 @entities.command()
@@ -87,7 +80,7 @@ def match(file: str) -> None:
 @entities.command()
 @click.option("--apply", "applies", is_flag=True, help="Merge, queue the doubtful pairs, and publish.")
 @_by
-@_style
+@rows_option
 def dedup(applies: bool, by: str, style: str) -> None:
     """List entities whose names match. Nothing changes without --apply."""
     from atlas_assets.publish import merges
@@ -95,7 +88,7 @@ def dedup(applies: bool, by: str, style: str) -> None:
     lake = open_lake()
     found = merges.duplicates(lake)
     rows = ((m.verdict, a.entity_id, b.entity_id, a.nome, b.nome, round(m.score, 2), m.reason) for a, b, m in found)
-    _show(style, ("verdict", "origem", "destino", "nome_origem", "nome_destino", "score", "motivo"), rows)
+    show_rows(style, ("verdict", "origem", "destino", "nome_origem", "nome_destino", "score", "motivo"), rows)
     sure = sum(proposal.match.verdict == "same" for proposal in found)
     click.echo(f"{sure} to merge, {len(found) - sure} to review{'' if applies else '; a dry run'}", err=True)
     if applies:
@@ -146,23 +139,23 @@ def undo(numbers: tuple[int, ...], by: str) -> None:
 
 
 @entities.command()
-@_style
+@rows_option
 def log(style: str) -> None:
     """Every merge and separation, the undone ones too."""
     from atlas_assets.entities import decisions
     from atlas_assets.lake.schema.entities import decisions as table
 
-    _show(style, table.c.keys(), decisions.log(open_lake()))
+    show_rows(style, table.c.keys(), decisions.log(open_lake()))
 
 
 @entities.command()
-@_style
+@rows_option
 def review(style: str) -> None:
     """The doubtful pairs that wait for `merge` or `separate`."""
     from atlas_assets.entities import decisions
     from atlas_assets.lake.schema.entities import queue
 
-    _show(style, queue.c.keys(), decisions.waiting(open_lake()))
+    show_rows(style, queue.c.keys(), decisions.waiting(open_lake()))
 
 
 @entities.command()
@@ -195,9 +188,9 @@ def backfill(job: str, limit: int | None, workers: int) -> None:
 
 
 @entities.command()
-@_style
+@rows_option
 def tokens(style: str) -> None:
     """The token ledger, by day, model and job."""
     from atlas_assets.lake.schema.entities import ledger
 
-    _show(style, ledger.c.keys(), open_lake().catalog.read(ledger.select().order_by(*ledger.primary_key)))
+    show_rows(style, ledger.c.keys(), open_lake().catalog.read(ledger.select().order_by(*ledger.primary_key)))

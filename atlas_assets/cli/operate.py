@@ -5,6 +5,7 @@ from datetime import date
 import click
 
 from atlas_assets.cli.common import day, finish, open_lake
+from atlas_assets.cli.output import show_rows
 from atlas_assets.errors import UsageError
 
 _PORT = click.IntRange(1, 65535)
@@ -61,12 +62,9 @@ def worker(name: str, concurrency: int) -> None:
 @click.option("--again", is_flag=True, help="Also collect the partitions that are already there.")
 def backfill(source: str, start: date | None, end: date | None, place: tuple[str, ...], again: bool) -> None:
     """Collect a source's partitions, resuming where the last attempt stopped, and list the state of each."""
-    import sys
-
     import msgspec
 
     from atlas_assets.brazil.dates import now
-    from atlas_assets.files.output import write_table
     from atlas_assets.settings import Settings
     from atlas_assets.sources import source_named, windows
     from atlas_assets.sources.watch import parse_watch, watch_of
@@ -88,7 +86,7 @@ def backfill(source: str, start: date | None, end: date | None, place: tuple[str
     for part, keys in planned:
         earlier = "already there" if not again and windows.collected(lake, chosen, part) else "failed"
         rows += [(key, "collected" if windows.collected(lake, chosen, part, began) else earlier) for key in keys]
-    write_table(sys.stdout, ["partition", "status"], rows)
+    show_rows("table", ["partition", "status"], rows)
     finish(result)
 
 

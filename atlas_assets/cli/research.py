@@ -1,65 +1,19 @@
 """`atlas releases`, `publications`, `history`, `diff`, `cite` and `export`: reading what was released."""
 
-import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from atlas_assets.cli.common import open_lake, release_option
+from atlas_assets.cli.output import field_lines, format_option, rows_option, show, show_json, tell_changes
 from atlas_assets.errors import UsageError
 
 if TYPE_CHECKING:
-    from atlas_assets.publish.diff import ComparisonChange, FieldChange, RecordChange
+    from atlas_assets.publish.diff import RecordChange
 
-rows_option = click.option(
-    "--format", "style", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
-)
-text_option = click.option(
-    "--format", "style", type=click.Choice(["text", "json"], case_sensitive=False), default="text"
-)
-
-
-def show(items: Iterable[Any], style: str, columns: Sequence[str]) -> None:
-    """JSON has every field of each item; a table or CSV has `columns`."""
-    from atlas_assets.files.output import WRITERS
-
-    if style == "json":
-        _json(list(items))
-    else:
-        WRITERS[style](sys.stdout, columns, ([getattr(item, name) for name in columns] for item in items))
-
-
-def _json(value: Any) -> None:
-    import msgspec
-
-    from atlas_assets.files.output import JSON
-
-    click.echo(msgspec.json.format(JSON.encode(value)))
-
-
-def _field_lines(fields: Iterable["FieldChange"]) -> Iterator[str]:
-    from atlas_assets.files.output import JSON
-
-    for field in fields:
-        before, after = ("(absent)" if v is None else JSON.encode(v).decode() for v in (field.before, field.after))
-        yield f"    {JSON.encode(field.path).decode()[1:-1]}: {before} -> {after}"
-
-
-def tell_changes(records: Iterable["RecordChange"], comparisons: Iterable["ComparisonChange"] | None = None) -> None:
-    counts: Counter[str] = Counter()
-    for record in records:
-        counts[record.change] += 1
-        cause = "" if record.cause == "fonte" else " (read again by Atlas, not changed by the source)"
-        click.echo("\n".join([f"{record.change} {record.urn}{cause}", *_field_lines(record.fields)]))
-    for c in comparisons or ():
-        counts["comparisons"] += 1
-        click.echo(f"comparison {c.rule} {c.scope}: {c.state_before or '(none)'} -> {c.state_after or '(none)'}")
-    summary = ", ".join(f"{counts[change]} {change}" for change in ("added", "changed", "withdrawn"))
-    states = "" if comparisons is None else f"; comparisons: {counts['comparisons']} changed state"
-    click.echo(f"records: {summary}{states}")
+text_option = format_option("text", "json")
 
 
 @click.command()
@@ -95,13 +49,13 @@ def history(record: str, release: int | None, style: str) -> None:
 
     versions = diff.history(Reader(open_lake(), release), record)
     if style == "json":
-        return _json(versions)
+        return show_json(versions)
     for v in versions:
         state = (
             "current" if v.current else f"absent since {v.absent_since:%Y-%m-%d}" if v.absent_since else "superseded"
         )
         heading = f"version {v.version} {v.evidence_uid}, collected {v.collected_at:%Y-%m-%d} ({v.cause}), {state}"
-        click.echo("\n".join([heading, *_field_lines(v.fields)]))
+        click.echo("\n".join([heading, *field_lines(v.fields)]))
 
 
 @click.command("diff")
@@ -129,7 +83,7 @@ def diff_(a: str, b: str, source: str | None, style: str) -> None:
         before, after = (releases.load(lake, int(number)).publications for number in (a, b))
         records, comparisons = diff.record_changes(lake, before, after), diff.comparison_changes(lake, before, after)
     if style == "json":
-        _json(diff.Diff(list(records), list(comparisons or ())))
+        show_json(diff.Diff(list(records), list(comparisons or ())))
     else:
         tell_changes(records, comparisons)
 
@@ -138,9 +92,7 @@ def diff_(a: str, b: str, source: str | None, style: str) -> None:
 @click.argument("subject", required=False)
 @click.option("--scope", help="Only the table's partitions that start with this, such as 2022 or '2022|AC'.")
 @release_option
-@click.option(
-    "--format", "style", type=click.Choice(["text", "bibtex", "csl-json"], case_sensitive=False), default="text"
-)
+@format_option("text", "bibtex", "csl-json")
 def cite(subject: str | None, scope: str | None, release: int | None, style: str) -> None:
     """Cite a release, or one table, source, record (URN or ev_…) or comparison (cmp_…) in it."""
     from atlas_assets.publish.cite import FORMATS, cite

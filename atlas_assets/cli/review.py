@@ -1,10 +1,9 @@
 """`atlas review`."""
 
-import sys
-
 import click
 
 from atlas_assets.cli.common import open_lake
+from atlas_assets.cli.output import rows_option, show_rows
 
 
 @click.group()
@@ -30,13 +29,12 @@ def add(uid: str, text: str, author: str, reply: bool) -> None:
 
 @review.command("list")
 @click.argument("uid", required=False)
-@click.option("--format", "style", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table")
+@rows_option
 def list_(uid: str | None, style: str) -> None:
     """List the notes on one comparison, or all of them."""
     from msgspec.structs import astuple
 
-    from atlas_assets.files.output import WRITERS
     from atlas_assets.publish.reviews import Note, list_notes, notes_on
 
     notes = notes_on(open_lake(), uid) if uid else list_notes(open_lake())
-    WRITERS[style](sys.stdout, Note.__struct_fields__, map(astuple, notes))
+    show_rows(style, Note.__struct_fields__, map(astuple, notes))

@@ -1,6 +1,5 @@
 """`atlas rules`."""
 
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from atlas_assets.cli.common import finish, open_lake
+from atlas_assets.cli.output import rows_option, show_rows
 
 if TYPE_CHECKING:
     from atlas_assets.lake.lake import Lake
@@ -15,9 +15,6 @@ if TYPE_CHECKING:
     from atlas_assets.rules.parameters import Added
 
 _file = click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-_style = click.option(
-    "--format", "style", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
-)
 
 
 def _rule(text: str) -> "Rule":
@@ -49,10 +46,9 @@ def rules() -> None:
 
 @rules.command("list")
 @click.argument("rule", required=False, type=_rule)
-@_style
+@rows_option
 def list_(rule: "Rule | None", style: str) -> None:
     """List the rules, or the parameters of one RULE (its slug or number)."""
-    from atlas_assets.files.output import WRITERS
     from atlas_assets.publish.status.rules import PARAMETERS, parameter_rows
     from atlas_assets.rules import all_rules
     from atlas_assets.settings import Settings
@@ -60,30 +56,29 @@ def list_(rule: "Rule | None", style: str) -> None:
     if rule:
         settings = Settings.load()
         rows = parameter_rows(open_lake() if settings.home.exists() or settings.text("database_url") else None)
-        WRITERS[style](sys.stdout, list(PARAMETERS.columns), (row for row in rows if row[0] == rule.slug))
+        show_rows(style, list(PARAMETERS.columns), (row for row in rows if row[0] == rule.slug))
     else:
         rows = [(r.number, r.slug, r.version, r.title, "; ".join(r.legal_basis)) for r in all_rules().values()]
-        WRITERS[style](sys.stdout, ("numero", "regra", "regra_versao", "titulo", "base_legal"), rows)
+        show_rows(style, ("numero", "regra", "regra_versao", "titulo", "base_legal"), rows)
 
 
 @rules.command()
 @_file
 @click.option("--rule", "chosen", multiple=True, type=_rule, metavar="RULE", help="Only this rule. May be repeated.")
 @click.option("--all", "everything", is_flag=True, help="Also list comparisons whose result stays, under a new uid.")
-@_style
+@rows_option
 def preview(file: Path | None, chosen: tuple["Rule", ...], everything: bool, style: str) -> None:
     """Show which published comparisons FILE, or a newer rule version, would alter. Nothing is stored.
 
     FILE has the columns regra, parametro, valor, inicio, fim and base. Default: parameters.csv in the home.
     """
-    from atlas_assets.files.output import WRITERS
     from atlas_assets.publish import preview as previews
     from atlas_assets.rules import all_rules
 
     lake = open_lake()
     changes = previews.preview(lake, dict.fromkeys(chosen) or all_rules().values(), _proposed(lake, file))
     shown = (change for change in changes if everything or change.mudanca != previews.MANIFEST_ONLY)
-    WRITERS[style](sys.stdout, previews.Change._fields, shown)
+    show_rows(style, previews.Change._fields, shown)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(Counter(c.mudanca for c in changes).items()))
     click.echo(f"{len(changes):,} comparison(s) would change{counts and f': {counts}'}; nothing was stored", err=True)
 

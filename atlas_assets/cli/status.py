@@ -1,10 +1,9 @@
 """`atlas status`."""
 
-import sys
-
 import click
 
 from atlas_assets.cli.common import open_lake
+from atlas_assets.cli.output import format_option, show_rows
 from atlas_assets.errors import UsageError
 
 _WORDS = {"em_dia": "fresh", "fonte_parada": "source stopped", "nao_verificada": "not checked"}
@@ -12,12 +11,12 @@ _WORDS = {"em_dia": "fresh", "fonte_parada": "source stopped", "nao_verificada":
 
 @click.command()
 @click.option("--municipio", metavar="CODE", help="Only what concerns one municipality. Default: each watched place.")
-@click.option("--format", "style", type=click.Choice(["table", "json"], case_sensitive=False), default="table")
+@format_option("table", "json")
 @click.option("--check", is_flag=True, help="Exit with status 1 when something needs attention.")
 def status(municipio: str | None, style: str, check: bool) -> None:
     """The latest release, how fresh each source is, and what is held back or unfinished."""
     from atlas_assets.brazil import ibge
-    from atlas_assets.files.output import JSON, write_table
+    from atlas_assets.files.output import JSON
     from atlas_assets.publish.overview import overview
 
     if municipio is not None and not ibge.is_municipality(municipio):
@@ -43,7 +42,7 @@ def status(municipio: str | None, style: str, check: bool) -> None:
             )
             for row in found.sources
         ]
-        write_table(sys.stdout, ["source", "place", "state", "checked (UTC)", "changed (UTC)", "complete"], rows)
+        show_rows("table", ["source", "place", "state", "checked (UTC)", "changed (UTC)", "complete"], rows)
         for title, lines in (("Under way", found.under_way), ("Needs attention", found.problems)):
             if lines:
                 click.echo(f"\n{title}:\n" + "\n".join(f"  {line}" for line in lines))

@@ -6,7 +6,7 @@ import uuid
 import click
 
 from atlas_assets.cli.common import finish, open_lake
-from atlas_assets.cli.research import tell_changes
+from atlas_assets.cli.output import tell_changes
 
 
 @click.command()
@@ -17,21 +17,23 @@ def replay(sources: tuple[str, ...], applied: bool) -> None:
     from atlas_assets.publish import replay
     from atlas_assets.sources import all_sources, source_named
 
-    chosen, lake, run_id = [*map(source_named, sources)] or all_sources().values(), open_lake(), uuid.uuid4().hex
-    if not (due := [source for source in chosen if replay.due(lake, source)]):
+    asked, lake = [*map(source_named, sources)] or all_sources().values(), open_lake()
+    if not (due := {source.slug: len(rows) for source in asked if (rows := replay.due(lake, source))}):
         click.echo("nothing to replay: the current parsers read every snapshot")
         return
-    for source in due:
-        result = replay.apply(lake, source, run_id) if applied else replay.preview(lake, source)
-        click.echo(f"{source.slug}: {result.snapshots} snapshots read again by parser {source.parser_version}")
-        tell_changes(result.changes())
-    if applied:
-        from atlas_assets.defs.launch import refresh
-        from atlas_assets.evidence.ingest import dataset_of
-
-        finish(refresh(lake, stages=[dataset_of(source) for source in due]))
-    else:
+    for source, count in due.items():
+        click.echo(f"{source}: {count} snapshots read again by parser {source_named(source).parser_version}")
+    chosen = [*map(source_named, due)]
+    if not applied:
+        result = replay.preview(lake, *chosen)
+        tell_changes(result.changes(), result.comparisons())
         click.echo("This is a preview. Add --apply to publish it.", err=True)
+        return
+    from atlas_assets.defs.launch import refresh
+    from atlas_assets.evidence.ingest import dataset_of
+
+    tell_changes(replay.apply(lake, chosen, uuid.uuid4().hex).changes())
+    finish(refresh(lake, stages=[*map(dataset_of, chosen)]))
 
 
 @click.command()

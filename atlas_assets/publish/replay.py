@@ -1,19 +1,25 @@
 """Reads a source's stored snapshots again after its parser changed. No network is used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
+from atlas_assets.discovery import declared
 from atlas_assets.evidence import ingest
 from atlas_assets.lake import publications
 from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import Drafts, Publication
+from atlas_assets.lake.schema import METADATA
 from atlas_assets.lake.schema.collection import snapshots
+from atlas_assets.lake.schema.publishing import leases
 from atlas_assets.publish.build import build
-from atlas_assets.publish.diff import RecordChange, record_changes
-from atlas_assets.publish.stages import all_stages
+from atlas_assets.publish.diff import ComparisonChange, RecordChange, comparison_changes, record_changes
+from atlas_assets.publish.stages import all_stages, downstream
+from atlas_assets.settings import Settings
 from atlas_assets.sources.model import Source
 
 
@@ -27,30 +33,54 @@ def due(lake: Lake, source: Source) -> list[Any]:
 
 @dataclass(frozen=True)
 class Replay:
-    """The evidence before and after. Until it is applied, `after` is only files that `atlas gc` will remove."""
+    """The admitted publications before and after. Those of a preview are only files that `atlas gc` will remove."""
 
     lake: Lake
-    snapshots: int
     before: list[Publication]
     after: list[Publication]
 
     def changes(self) -> Iterator[RecordChange]:
         return record_changes(self.lake, self.before, self.after)
 
-
-def preview(lake: Lake, source: Source) -> Replay:
-    rows, before = due(lake, source), publications.admitted(lake.catalog, [ingest.dataset_of(source)])
-    return Replay(lake, len(rows), before, ingest.reread(lake, source, rows).publications if rows else before)
+    def comparisons(self) -> Iterator[ComparisonChange]:
+        return comparison_changes(self.lake, self.before, self.after)
 
 
-def apply(lake: Lake, source: Source, run_id: str) -> Replay:
+def _reread(source: Source, lake: Lake) -> Drafts:
+    return ingest.reread(lake, source, rows) if (rows := due(lake, source)) else Drafts([])
+
+
+def apply(lake: Lake, sources: Iterable[Source], run_id: str) -> Replay:
     """Commits the evidence through its stage's lease and checks. The later stages follow as after any change."""
-    dataset, rows = ingest.dataset_of(source), list[Any]()
+    before = publications.admitted(lake.catalog)
+    for source in sources:
+        build(lake, replace(all_stages()[ingest.dataset_of(source)], draft=partial(_reread, source)), run_id)
+    return Replay(lake, before, publications.admitted(lake.catalog))
 
-    def draft(lake: Lake) -> Drafts:
-        rows.extend(due(lake, source))
-        return ingest.reread(lake, source, rows) if rows else Drafts([])
 
-    before = publications.admitted(lake.catalog, [dataset])
-    build(lake, replace(all_stages()[dataset], draft=draft), run_id)
-    return Replay(lake, len(rows), before, publications.admitted(lake.catalog, [dataset]))
+@contextmanager
+def _rehearsal(lake: Lake) -> Iterator[Lake]:
+    """The same files under a copy of the catalog, so that nothing built in it comes to exist."""
+    declared(sa.Table, "atlas_assets.lake.schema")
+    with lake.scratch() as home:
+        copy = Lake(Settings(home, {**lake.settings.values, "database_url": ""}))
+        copy.store = lake.store
+        with lake.catalog.transaction() as real, copy.catalog.transaction() as other:
+            for table in (table for table in METADATA.sorted_tables if table is not leases):
+                for rows in real.execute(table.select()).mappings().partitions(10_000):
+                    other.execute(table.insert(), [dict(row) for row in rows])
+        with copy.one_engine():
+            yield copy
+        copy.catalog.engine.dispose()
+
+
+def preview(lake: Lake, *sources: Source) -> Replay:
+    """Builds the evidence, and each stage from there to the comparisons, exactly as applying it would."""
+    stages = all_stages()
+    with _rehearsal(lake) as copy:
+        before = apply(copy, sources, "preview").before
+        for name in downstream(*map(ingest.dataset_of, sources)):
+            later = (stages[each].layer for each in downstream(name))
+            if stages[name].layer != "evidence" and "comparisons" in later:
+                build(copy, stages[name], "preview")
+        return Replay(lake, before, publications.admitted(copy.catalog))

@@ -14,6 +14,7 @@ from atlas_assets.lake import publications
 from atlas_assets.lake.leases import lease
 from atlas_assets.lake.suppressions import Suppressed
 from atlas_assets.publish import replay
+from atlas_assets.publish.diff import Diff
 from atlas_assets.publish.gc import collect_garbage
 from atlas_assets.publish.reader import Reader
 from atlas_assets.publish.suppress import plan, suppress
@@ -31,14 +32,14 @@ def everything(home, release):
 
 
 def fixed_parser(monkeypatch):
-    """Version 2 spells one record's object otherwise, and gives another record a different key."""
+    """Version 2 reads one record's object and date otherwise, and gives another record a different key."""
     source = all_sources()["pncp"]
 
     def parse(document):
         for item in source.parse(document):
             number = item.data["sequencialContrato"] if isinstance(item, Record) else None
             if number == 2:
-                item.data["objetoContrato"] = "Lido de novo"
+                item.data.update(objetoContrato="Lido de novo", dataAssinatura="2025-01-02")
             yield item._replace(key=f"{item.key}-certa") if number == 4 else item
 
     monkeypatch.setitem(all_sources(), "pncp", fixed := replace(source, parse=parse, parser_version=2))
@@ -53,7 +54,9 @@ def test_a_pinned_read_outlives_a_replace_a_replay_and_a_gc(tmp_path, monkeypatc
 
     fixed = fixed_parser(monkeypatch)
     before = publications.every(home.lake.catalog)
-    preview = list(replay.preview(home.lake, fixed).changes())
+    rehearsed = replay.preview(home.lake, fixed)
+    preview, comparisons = list(rehearsed.changes()), list(rehearsed.comparisons())
+    assert comparisons  # the earlier signature alters one, as applying it shows below
     assert [(change.urn, change.change, change.cause) for change in preview] == [
         (urn_of(contracts()[1]), "changed", "reprocessamento"),
         (urn_of(contracts()[3]), "withdrawn", "reprocessamento"),
@@ -73,7 +76,7 @@ def test_a_pinned_read_outlives_a_replace_a_replay_and_a_gc(tmp_path, monkeypatc
     assert (stale.exists(), fresh.exists(), collect_garbage(home.lake, 0)) == (False, True, [])
 
     assert home.cli("replay", "--apply").exit_code == 0
-    assert Atlas(home.lake).diff(2, 3).records == preview
+    assert Atlas(home.lake).diff(2, 3) == Diff(preview, comparisons)
     assert home.value("SELECT count(*) FROM atlas_contratos") == 25
     assert not replay.due(home.lake, fixed)
     collect_garbage(home.lake, 0)
