@@ -47,7 +47,7 @@ _OFFICIAL_LINKS = f"""
 _SUPPLIER_LINKS = rf"""
     WITH named AS (
         SELECT id, {words_sql("nome")} AS chave
-        FROM (SELECT DISTINCT id, nome FROM {SPANS.name} WHERE starts_with(id, 'org:') AND NOT contains(id, '.'))
+        FROM (SELECT DISTINCT id, nome FROM {SPANS.name} WHERE regexp_matches(id, '^(org|firma):[^.]+$'))
     ), companies AS (
         SELECT raiz, nome, {words_sql("nome")} AS chave FROM (
             SELECT fornecedor_raiz, fornecedor_nome FROM atlas_contratos

@@ -138,7 +138,7 @@ def test_one_bad_file_keeps_its_whole_import_out_and_stored(home):
 
 def test_a_file_that_crashes_the_parser_is_refused_and_stops_no_other(home, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr("atlas_assets.sources.sanctions._document", lambda cells: cells["no such column"])
+        broken.setattr("atlas_assets.sources.sanctions.each_row", lambda sheet, make: {}["no such column"])
         [problem] = home.load("ceis", home.file(ceis(A), "odd.csv"), only=EVIDENCE)
 
     assert problem.startswith("odd.csv: its shape is not one that the parser knows (KeyError")
