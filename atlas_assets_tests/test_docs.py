@@ -9,7 +9,7 @@ import click
 import pytest
 
 from atlas_assets.cli import command_line
-from atlas_assets.demo.players.sanctions import zipped
+from atlas_assets.demo.downloads import zipped
 from atlas_assets.demo.world import COMPANIES, TOWNS
 from atlas_assets.settings import variable
 from atlas_assets_tests.builders import a_sanction, ceis

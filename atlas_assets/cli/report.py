@@ -16,13 +16,13 @@ from atlas_assets.errors import UsageError
 @release_option
 def report(municipio: str, year: int | None, output: Path, whole: bool, release: int | None) -> None:
     """Write the working paper of a municipality or state, by IBGE code, as PDF and HTML. atlas_reports records it."""
-    from atlas_assets.serve.index.editions import Editions
+    from atlas_assets.serve.index.edition import Edition
     from atlas_assets.serve.reports.formats import FORMATS
     from atlas_assets.serve.reports.issue import record
     from atlas_assets.serve.reports.paper import ITEMS_A_RULE, paper
 
     lake = open_lake()
-    made = paper(Editions(lake).get(release), municipio, year, None if whole else ITEMS_A_RULE)
+    made = paper(Edition.open(lake, release), municipio, year, None if whole else ITEMS_A_RULE)
     named = output.suffix.lower().removeprefix(".")
     targets = {named: output} if named in FORMATS else {style: output / f"{made.filename}.{style}" for style in FORMATS}
     contents = {style: FORMATS[style][0](made) for style in targets}

@@ -22,8 +22,8 @@ from atlas_assets.sources.population import POPULATION
 
 # The libraries that read, compute or store what is cited.
 LIBRARIES = (
-    "atlas-assets", "dagster", "datasus-dbc", "dclimplode", "duckdb", "msgspec", "numpy", "pandas", "pandera",
-    "pyarrow", "python-calamine",
+    "atlas-assets", "dagster", "datasus-dbc", "dbc-to-dbf", "dclimplode", "duckdb", "msgspec", "numpy", "pandas",
+    "pandera", "pyarrow", "python-calamine",
 )  # fmt: skip
 _TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _TEX |= {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}

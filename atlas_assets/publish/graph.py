@@ -219,11 +219,6 @@ def graph_of(reader: Reader) -> Graph:
         return _graphs[key]
 
 
-def aliases(reader: Reader, entity_id: str) -> list[str]:
-    sql = "SELECT DISTINCT nome FROM atlas_entity_aliases WHERE entity_id = ? ORDER BY nome"
-    return [row["nome"] for row in reader.rows(sql, [graph_of(reader).entity(entity_id).entity_id])]
-
-
 def evidence(reader: Reader, src: str, dst: str, kind: str, limit: int = MAX_LIMIT, offset: int = 0) -> list[str]:
     """A page of the uids of every record behind one relation."""
     ends = [graph_of(reader).entity(end).entity_id for end in (src, dst)]

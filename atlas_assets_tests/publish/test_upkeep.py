@@ -37,9 +37,10 @@ def fixed_parser(monkeypatch):
 
     def parse(document):
         for item in source.parse(document):
-            number = item.data["sequencialContrato"] if isinstance(item, Record) else None
+            number = int(item.key[-11:-5]) if isinstance(item, Record) else None
             if number == 2:
-                item.data.update(objetoContrato="Lido de novo", dataAssinatura="2025-01-02")
+                read = {"objetoContrato": "Lido de novo", "dataAssinatura": "2025-01-02"}
+                item = item._replace(data=contracts()[1] | read)
             yield item._replace(key=f"{item.key}-certa") if number == 4 else item
 
     monkeypatch.setitem(all_sources(), "pncp", fixed := replace(source, parse=parse, parser_version=2))

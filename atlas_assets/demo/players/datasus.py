@@ -14,7 +14,6 @@ from typing import Any
 
 from atlas_assets.demo.server import Player
 from atlas_assets.demo.world import TOWNS, YEAR, World
-from atlas_assets.sources.datasus.dbc import decoder
 
 END_OF_STREAM = f"{0xFF01:016b}"
 LISTED_AT = datetime(YEAR + 1, 6, 15, 10, 30)
@@ -116,4 +115,4 @@ def _elsewhere(world: World) -> Iterator[str]:
             yield url
 
 
-PLAYERS = (Player("datasus", elsewhere=_elsewhere),) if decoder() else ()
+PLAYER = Player("datasus", elsewhere=_elsewhere)

@@ -1,11 +1,9 @@
 """CEIS and CNEP: one sanction for each way in which date, kind and reach can combine."""
 
-import csv
-import io
-import zipfile
 from collections.abc import Iterable
 from datetime import date
 
+from atlas_assets.demo.downloads import table, zipped
 from atlas_assets.demo.server import Answer, Call, Player
 from atlas_assets.demo.world import COMPANIES, TOWNS, YEAR, Company, Town, World
 from atlas_assets.sources.sanctions import CODE, COLUMNS, DOCUMENT, FINE, SCOPE
@@ -47,21 +45,8 @@ def sanctions(world: World) -> list[dict[str, str]]:
 
 
 def register_csv(register: str, rows: Iterable[dict[str, str]]) -> bytes:
-    text = io.StringIO()
     columns = [*COLUMNS[:10], *([FINE] if register == "CNEP" else []), *COLUMNS[10:]]
-    writer = csv.DictWriter(text, columns, delimiter=";", quoting=csv.QUOTE_ALL)
-    writer.writeheader()
-    writer.writerows(row for row in rows if row["CADASTRO"] == register)
-    return text.getvalue().encode("cp1252")
-
-
-def zipped(members: dict[str, bytes]) -> Answer:
-    """The same bytes on every run: no clock goes into the archive."""
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as file:
-        for name, data in members.items():
-            file.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return Answer(archive.getvalue(), content_type="application/zip")
+    return table([row for row in rows if row["CADASTRO"] == register], columns, ";", quoted=True).encode("cp1252")
 
 
 def file_day(world: World) -> list[date]:

@@ -1,10 +1,9 @@
 """The STJ's portal. The precedents are made up, and numbered far past the real ones."""
 
-import csv
-import io
 from collections.abc import Iterable
 from typing import Any
 
+from atlas_assets.demo.downloads import table
 from atlas_assets.demo.server import NOT_FOUND, Answer, Call, Player, json_answer
 from atlas_assets.demo.world import YEAR, World
 from atlas_assets.sources.stj.collector import ESPELHOS, PORTAL, SHOW, TEMAS
@@ -50,10 +49,7 @@ def espelhos(world: World) -> list[dict[str, Any]]:
 
 
 def temas_csv(rows: Iterable[dict[str, str]]) -> bytes:
-    writer = csv.DictWriter(text := io.StringIO(), list(tema(0, "", "", "")))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()
+    return table(list(rows), tema(0, "", "", "")).encode()
 
 
 def answer(world: World, call: Call) -> Answer:

@@ -1,15 +1,9 @@
 """TCE-RS: the two southern towns' tenders, beside a state body and a consortium that sit in the first."""
 
-import csv
-import hashlib
-import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from datetime import date
-from typing import Any
 
-from atlas_assets.demo.players.sanctions import zipped
+from atlas_assets.demo.downloads import table, with_etag, zipped
 from atlas_assets.demo.server import NOT_FOUND, Answer, Call, Player
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS, YEAR, Company, Town, World, fictional_cnpj
 from atlas_assets.sources.tce_rs.records import TENDER_KEY
@@ -87,21 +81,6 @@ def files(world: World) -> dict[str, list[Row]]:
             for who in bidders
         ],
     }
-
-
-def table(rows: Sequence[Mapping[str, Any]], columns: Iterable[str] = (), separator: str = ",") -> str:
-    """CSV with the columns of all the rows. A name that ends in `#2` repeats a header."""
-    text, names = io.StringIO(), list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
-    lines: list[list[Any]] = [
-        [name.removesuffix("#2") for name in names],
-        *([row.get(name) for name in names] for row in rows),
-    ]
-    csv.writer(text, delimiter=separator).writerows(lines)
-    return text.getvalue()
-
-
-def with_etag(answer: Answer) -> Answer:
-    return replace(answer, headers={"ETag": f'"{hashlib.sha256(answer.body).hexdigest()[:16]}"'})
 
 
 def answer(world: World, call: Call) -> Answer:

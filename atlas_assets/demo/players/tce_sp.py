@@ -5,8 +5,8 @@ from datetime import date
 from decimal import Decimal
 
 from atlas_assets.brazil.dates import MONTHS
-from atlas_assets.demo.players.sanctions import zipped
-from atlas_assets.demo.players.tce_rs import Row, table, with_etag
+from atlas_assets.demo.downloads import table, with_etag, zipped
+from atlas_assets.demo.players.tce_rs import Row
 from atlas_assets.demo.server import NOT_FOUND, Answer, Call, Player, json_answer
 from atlas_assets.demo.world import COMPANIES, TOWNS, YEAR, Company, World
 from atlas_assets.sources.parsing import slug

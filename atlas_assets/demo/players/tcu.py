@@ -1,12 +1,11 @@
 """The TCU: a few decisions, in the API and in their yearly file, and one barred bidder."""
 
-import csv
-import io
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
 from atlas_assets.brazil import cnpj
+from atlas_assets.demo.downloads import delimited
 from atlas_assets.demo.server import NOT_FOUND, Answer, Call, Player, json_answer
 from atlas_assets.demo.world import TOWNS, YEAR, Company, World, fictional_cnpj
 from atlas_assets.sources.tcu.collector import FILES, RECENT
@@ -46,9 +45,7 @@ def barred(world: World) -> list[dict[str, Any]]:
 
 
 def piped(rows: Sequence[Sequence[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, delimiter="|", quoting=csv.QUOTE_ALL).writerows(rows)
-    return text.getvalue().encode()
+    return delimited(rows, "|", quoted=True).encode()
 
 
 def yearly_csv(items: Sequence[dict[str, Any]]) -> bytes:

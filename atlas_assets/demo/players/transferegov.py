@@ -1,13 +1,11 @@
 """TransfereGov: a special transfer with a draft beside its real document, fundo a fundo plans, and convênios."""
 
-import csv
-import io
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from atlas_assets.demo.downloads import table, zipped
 from atlas_assets.demo.players.gestao import Tables, answer_from, load_day
-from atlas_assets.demo.players.sanctions import zipped
 from atlas_assets.demo.server import Answer, Call, Player
 from atlas_assets.demo.world import TOWNS, YEAR, Town, World, fictional_cnpj
 from atlas_assets.sources.transferegov import plans, siconv
@@ -100,11 +98,7 @@ def dumps(world: World) -> Tables:
 
 
 def dump_csv(rows: Sequence[Row]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)), delimiter=";")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode("utf-8-sig")
+    return table(rows, separator=";").encode("utf-8-sig")
 
 
 def answer(world: World, call: Call) -> Answer:

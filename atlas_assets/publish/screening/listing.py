@@ -73,7 +73,7 @@ def _number(written: str) -> str:
         raise ValueError("falta o CNPJ")
     if re.fullmatch(r"\d[.,]\d+E\+\d+", written, re.IGNORECASE):
         raise ValueError("a planilha arredondou o CNPJ; formate a coluna como texto e digite-o de novo")
-    bare = cnpj.bare(re.sub(r"^(\d+)[.,]0+$", r"\1", written.strip("'=\"")).replace(",", "").replace("–", "-"))
+    bare = cnpj.bare(written)
     number = bare.zfill(14) if bare.isdigit() else bare
     head_office = cnpj.is_valid(number) and number[8:12] == "0001"
     if _AS_CPF.fullmatch(written) or (len(bare) <= 11 and cpf.is_valid(bare.zfill(11)) and not head_office):
