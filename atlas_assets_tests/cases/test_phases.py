@@ -65,6 +65,9 @@ CURRENT = {
     "an annulment that was refused": (
         [*APPEALED, acordao("ACORDAM em rejeitar a preliminar de anulação da sentença.")], [7],
     ),
+    "an annulment that follows a refusal of something else": (
+        [*APPEALED, acordao("ACORDAM em não conhecer do recurso e, de ofício, anular a sentença.")], [3],
+    ),
     "an annulment with the merits decided at once": (
         [*APPEALED, acordao("ACORDAM em cassar a sentença e, madura a causa, julgar procedente o pedido.")], [7],
     ),
@@ -94,6 +97,10 @@ def test_an_annulled_sentence_sends_the_case_back_and_an_attached_case_moves_not
     assert [(e.annulled, e.note) for e in sentence.evidence] == [(True, "Anulada no mov. 9.1")]
     assert (enforcement.status, enforcement.next_steps) == ("not_observed", [])
     assert all(step["article"].startswith("CPC, art") for step in initial.next_steps)
+
+
+def test_a_civil_class_is_not_criminal_for_the_letters_in_its_name():
+    assert interpret([FILED], cover="96 - Discriminatória").path == ["postulacao_inicial"]
 
 
 def test_an_execution_suit_starts_in_enforcement():

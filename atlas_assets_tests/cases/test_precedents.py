@@ -72,6 +72,7 @@ def test_a_score_does_not_rise_because_nothing_better_was_found(library):
         ("Tema Repetitivo n. 1.076 e Tema 42, do c. Superior Tribunal de Justiça", ["tema-1076", "tema-42"]),
         ("Temas 1076 e 1.002/STJ", ["tema-1076", "tema-1002"]),
         ("Súmula 7 do STF, Tema 810 da repercussão geral e Súmula 12", []),
+        ("Tema Repetitivo 9 do TST, no sistema 2 do STJ", []),
     ],
 )
 def test_only_what_is_cited_as_the_stjs_is_a_citation(text, expected):

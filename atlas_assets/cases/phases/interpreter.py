@@ -59,7 +59,7 @@ class Interpretation(msgspec.Struct, kw_only=True):
 
 
 _BEFORE_SENTENCE = {Act.FILING: INITIAL, Act.ANSWER: ANSWER, Act.ORGANISING: ORGANISATION, Act.EVIDENCE: EVIDENCE}
-_CRIMINAL_CLASS = re.compile(r"penal|\bpena\b|crim|inquerito policial|prisao|termo circunstanciado|habeas corpus")
+_CRIMINAL_CLASS = re.compile(r"penal|\bpena\b|\bcrim|inquerito policial|prisao|termo circunstanciado|habeas corpus")
 _CRIMINAL_MOVEMENT = re.compile(
     r"(?:recebida|oferecida|rejeitada) a denuncia\b|(?:execucao|transacao) penal|punibilidade|resposta a acusacao"
     r"|prisao (?:preventiva|em flagrante)|sentenca (?:absolutoria|condenatoria)"

@@ -87,6 +87,7 @@ _ANNULS = re.compile(
     r"|(?:declar|reconhec)\w+ (?:de oficio )?a nulidade da (?:r )?sentenca"
 )
 _DENIED = re.compile(r"\b(?:nao|sem|rejeit\w+|afast\w+|indef\w+|pedido de|preliminar de|pretensao de)(?: \w+){0,6} $")
+_NEXT_ORDER = re.compile(r"\b(?:e|mas) (?:de oficio )?$")  # what was denied ends here: "não conhecer e anular"
 # CPC, art. 1.013, § 3º: the court annuls the sentence and decides in its place, so the case does not go back.
 _DECIDED_AT_ONCE = re.compile(r"causa madura|1 ?013|julg(?:ar|ando)(?: \w+){0,3} (?:im)?procedente")
 _RULINGS = (
@@ -100,7 +101,8 @@ def _annulment(document: Document) -> Signal | None:
     """Only the ruling counts: the report of any appeal repeats that the appellant asked for an annulment."""
     ruling = plain(" ".join(s.text for s in document.key_sections if s.name == "decisao"))
     for match in () if _DECIDED_AT_ONCE.search(ruling) else _ANNULS.finditer(ruling):
-        if not _DENIED.search(ruling[max(0, match.start() - 90) : match.start()]):
+        before = ruling[max(0, match.start() - 90) : match.start()]
+        if _NEXT_ORDER.search(before) or not _DENIED.search(before):
             return Signal(Act.ANNULMENT, document, "texto", ruling[match.start() :])
     return None
 
