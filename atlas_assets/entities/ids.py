@@ -9,10 +9,11 @@ from atlas_assets.brazil.names import fold
 TYPES = ("ORG", "PER", "LOC", "LAW", "POLICY", "EVENT")
 MAX_LENGTH, _MAX_OWNER = 64, 36
 REGISTERS = ("ibge", "siorg", "cnpj", "norma")  # official identifiers, the strongest first
-# A person's name and a bare acronym are only words until something links them to an entity.
-UNRESOLVED_SQL = "(starts_with({0}, 'per:') OR starts_with({0}, 'sigla:'))"
+# A person's name, a bare acronym and what may be a company's name are only words until something links them.
+FIRM = "firma"
+UNRESOLVED_SQL = "(starts_with({0}, 'per:') OR starts_with({0}, 'sigla:') OR starts_with({0}, 'firma:'))"
 _WIKIDATA = "wikidata"
-_RANKS = {name: place for place, name in enumerate((*REGISTERS, _WIKIDATA))} | {"per": 8, "sigla": 9}
+_RANKS = {name: place for place, name in enumerate((*REGISTERS, _WIKIDATA))} | {"per": 8, "sigla": 9, FIRM: 9}
 
 
 def internal(prefix: str, words: Iterable[str], owner: str = "") -> str:

@@ -29,7 +29,8 @@ def scores(extractor, path, exact):
 
     counts = Counter()
     for text, labels in sentences(path):
-        found = [(mention.entry.tipo, *span) for mention in extractor.mentions(text) for span in mention.spans]
+        named = [mention for mention in extractor.mentions(text) if not mention.entry.id.startswith("firma:")]
+        found = [(mention.entry.tipo, *span) for mention in named for span in mention.spans]
         for side, these, those in (("found", found, labels), ("labelled", labels, found)):
             for span in these:
                 counts[span[0], side] += 1

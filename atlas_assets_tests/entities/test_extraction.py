@@ -56,7 +56,15 @@ CASES = {
         "policy:agua-boa": ["Programa Água Boa"],
         "event:5o-forum-aguas-2025": ["5º Fórum das Águas de 2025"],
     },
-    "O Índice de Preços Médios (IPM) subiu, e o IPM caiu.": {},
+    "O Índice de Preços Médios (IPM) subiu, e o IPM caiu.": {"firma:indice-precos-medios": ["Índice de Preços Médios"]},
+    "A Alfa Comércio e Serviços, a JB Engenharia e a João Dias Transportes cuidam do Meio Ambiente.": {
+        "firma:alfa-comercio-servicos": ["Alfa Comércio e Serviços"],
+        "firma:jb-engenharia": ["JB Engenharia"],
+        "firma:joao-dias-transportes": ["João Dias Transportes"],
+    },
+    "Venceu a Alfa Indústria, Comércio e Serviços Ltda.": {
+        "org:alfa-industria-comercio-servicos": ["Alfa Indústria, Comércio e Serviços Ltda"]
+    },
     "Contratou a Tamboril Alimentos Ltda e o Conselho Nacional.": {
         "org:tamboril-alimentos": ["Tamboril Alimentos Ltda"]
     },

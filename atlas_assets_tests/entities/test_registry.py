@@ -118,6 +118,28 @@ def test_what_never_becomes_a_node_or_an_edge(built):
     assert built.tuples("SELECT nome FROM atlas_entities WHERE individual") == [("PESSOA FICTICIA ***.000.123-**",)]
 
 
+def test_a_supplier_is_found_in_the_news_by_its_whole_name_with_no_cue(home):
+    names = ("JB ENGENHARIA LTDA", "ALFA COMERCIO E SERVICOS LTDA", "MEIO AMBIENTE LTDA", "BETA TURISMO LTDA")
+    firms = [Company(fictional_cnpj(f"DEMON00{number}"), name) for number, name in enumerate(names)]
+    story = "Ontem, a JB Engenharia e a Alfa Comércio e Serviços falaram de Meio Ambiente com a Nova Beta Turismo."
+    assert not home.load("noticias", [article(1, story)], only=("evidence",))
+    assert not home.load(
+        "pncp", [contract(TOWN, n, one, Decimal(1), DAY) for n, one in enumerate(firms, 1)], only=LAYERS
+    )
+    sql = "SELECT entity_id, texto[inicios[1] + 1:fins[1]] FROM atlas_mentions JOIN atlas_noticias USING (evidence_uid)"
+    assert sorted(home.tuples(sql)) == [
+        ("cnpj:DEMON000", "JB Engenharia"),
+        ("cnpj:DEMON001", "Alfa Comércio e Serviços"),
+    ]
+
+
+def test_a_company_that_only_an_audit_court_names_is_an_entity(tmp_path):
+    home = sample_home(tmp_path, "ibge", "tce-rs", "tce-sp")
+    for table in ("atlas_contratos_rs", "atlas_despesas"):
+        named = set(home.tuples(f"SELECT 'cnpj:' || fornecedor_raiz FROM {table} WHERE fornecedor_raiz IS NOT NULL"))
+        assert set() < named <= set(home.tuples("SELECT entity_id FROM atlas_entities"))
+
+
 def test_contracts_do_not_make_the_news_be_read_again(built):
     assert spans(built) == built.first_spans != []
 

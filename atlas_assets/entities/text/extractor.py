@@ -8,10 +8,10 @@ from functools import lru_cache
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.entities import ids
-from atlas_assets.entities.spelling import abbreviates, id_for, is_subsequence, letters
+from atlas_assets.entities.spelling import abbreviates, id_for, is_subsequence, letters, words
 from atlas_assets.entities.text import laws, lexicon
 from atlas_assets.entities.text.register import Entry, Register
-from atlas_assets.entities.text.runs import ACRONYM, PLACE, RUN, UNKNOWN, Piece, Run, identify
+from atlas_assets.entities.text.runs import ACRONYM, PLACE, RUN, UNKNOWN, Piece, Run, identify, is_trade
 
 _BESIDE = re.compile(r" ?\( ?([A-Za-z][\w/&-]{1,14}) ?\)| [-–—] ([A-Z]{2}[\w/&-]{0,13})(?![\w ]\w)")
 _STATE = re.compile(rf" ?(?:\( ?|[-–/] ?)({'|'.join(ibge.STATE_CODES)})\b")
@@ -48,6 +48,17 @@ class Extractor:
         self.law_words = AhoCorasick(laws.TRIGGERS)
         self.pieces = lru_cache(_CACHED_RUNS)(lambda run: Run(run, self.register).pieces())
         self.abbreviated = lru_cache(_CACHED_RUNS)(lambda run, short: Run(run, self.register).abbreviated(short))
+        self.phrase = lru_cache(_CACHED_RUNS)(self._phrase)
+
+    def _phrase(self, name: str) -> Entry | None:
+        """Several words with no cue: a programme's name, or one that counts only if a known supplier has it."""
+        if not (parts := words(name)):
+            return None
+        if programme := self.register.by_words.get(id_for("POLICY", name)):
+            return programme
+        traded = [is_trade(part) for part in parts]
+        is_distinct = not all(traded) and (len(parts) > 2 or (len(parts) == 2 and traded[1]))
+        return Entry(ids.internal(ids.FIRM, parts), "ORG", name) if is_distinct else None
 
     def mentions(self, text: str, publisher: str = "") -> list[Found]:
         return _Article(self, text, publisher).read()
@@ -56,6 +67,10 @@ class Extractor:
         """Where the text has these names (as written, type, in full), outside the mentions found without them."""
         article = _Article(self, text, publisher)
         article.read()
+        for found in article.found.values():
+            if ids.scheme(found.entry.id) == ids.FIRM:  # a model may know what it is
+                for start, end in found.spans:
+                    article.taken[start:end] = bytes(end - start)
         article.found = {}
         for written, kind, full in sorted(named, key=lambda name: (-len(name[0]), name)):
             if letters(written) and letters(full) and len(full) <= MAX_NAME:
@@ -206,7 +221,7 @@ class _Article:
             is_plain = len(name) > 2 if piece.kind == ACRONYM else len(name) > 4
             return listed if is_plain or (has_article and (piece.kind == ACRONYM or len(name) > 3)) else None
         if " " in name:
-            return self.extractor.register.by_words.get(id_for("POLICY", name)) if letters(name) else None
+            return self.extractor.phrase(name)
         if piece.kind == ACRONYM and has_article and letters(name):
             return Entry(ids.internal("sigla", [letters(name)]), "ORG", name)
         return None

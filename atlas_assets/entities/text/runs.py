@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from atlas_assets.entities.spelling import id_for, is_subsequence, letters
@@ -48,9 +48,14 @@ def head_of(word: str) -> str | None:
     return HEADS.get(word.lower().partition("-")[0])
 
 
+def is_trade(word: str) -> bool:
+    """It says what a company does, as "Engenharia" or "Transportes"."""
+    return (plain := letters(word)) in lexicon.TRADE_WORDS and not plain.startswith("brasil")
+
+
 class Run:
     def __init__(self, text: str, register: Register) -> None:
-        self.text = text
+        self.text, self._acronyms = text, register.by_acronym
         self.words: list[_Word] = []
         end = 0
         for found in _WORDS.finditer(text):
@@ -85,6 +90,13 @@ class Run:
         stop, entries = self.known.get(place, (place, ()))
         return stop > place + 1 or not all(entry.is_town for entry in entries)
 
+    def _lists_trades(self, first: int, place: int) -> bool:
+        """As in "Alfa Comércio e Serviços"."""
+        before, word = self.words[place - 1 : place + 1]
+        return (
+            not head_of(self.words[first].low) and is_trade(before.low) and is_trade(word.low) and not head_of(word.low)
+        )
+
     def _stop(self, first: int, is_body: bool) -> int:
         """Where the name that starts here ends. A body's name runs over more kinds of link than a person's."""
         place = first + 1
@@ -96,6 +108,8 @@ class Run:
                 break
             if word.low in lexicon.COMPANY_ENDINGS or (is_body and place == first + 1 and word.link in ("", *OF)):
                 goes_on = True  # "Superior Tribunal", "Conselho de Justiça"
+            elif word.link in ("e", ",", "&") and self._lists_trades(first, place):
+                goes_on = True
             elif word.link in ("", *OF):
                 is_subject = is_body and word.low in ("justiça", "polícia", "governo", "serviço", "estado")
                 goes_on = is_subject or not (self._starts_a_name(place) or (head_of(word.low) and not is_body))
@@ -116,6 +130,12 @@ class Run:
         if word.low == "brasil" or self._starts_a_name(stop):
             return False
         return word.link in OF or not (word.link or word.low in FIRST_NAMES or word.text.isupper())
+
+    def _is_company(self, first: int, stop: int) -> bool:
+        """Initials or a person's name, and straight after them a trade: "JB Engenharia", "João Silva Transportes"."""
+        is_brand = self._stands_alone(first) or self.words[first].low in FIRST_NAMES
+        words = list(takewhile(lambda word: not word.link, self.words[first + 1 : stop]))
+        return is_brand and any(is_trade(word.low) for word in words)
 
     def _at(self, first: int) -> tuple[int, Piece | None]:
         word, head = self.words[first], head_of(self.words[first].low)
@@ -139,6 +159,8 @@ class Run:
             return stop, None if is_generic or not head else self._piece(first, stop, head)
         if word.low in lexicon.STARTERS:
             return first + 1, None
+        if stop > first + 1 and word.text not in self._acronyms and self._is_company(first, stop):
+            return stop, self._piece(first, stop, UNKNOWN)
         if self._stands_alone(first):
             return first + 1, self._piece(first, first + 1, ACRONYM)
         if word.low in FIRST_NAMES and stop > first + 1:
