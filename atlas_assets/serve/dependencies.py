@@ -7,7 +7,6 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from atlas_assets.lake.lake import Lake
-from atlas_assets.publish.reader import Reader
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.editions import Editions
 
@@ -36,16 +35,15 @@ EditionsDep = Annotated[Editions, Depends(get_editions)]
 EditionDep = Annotated[Edition, Depends(get_edition)]
 
 
-async def get_reader(edition: EditionDep) -> Reader:
-    return edition.reader
-
-
-ReaderDep = Annotated[Reader, Depends(get_reader)]
+def is_token(lake: Lake, given: str) -> bool:
+    """With no token set, nothing is."""
+    token = lake.settings.text("token")
+    return bool(token) and hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
 
 async def require_token(lake: LakeDep, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> None:
-    """Guards whatever writes. With no token set, nothing passes."""
-    if not (token := lake.settings.text("token")):
+    """Guards whatever writes."""
+    if not lake.settings.text("token"):
         raise HTTPException(403, "Esta rota está fechada: o operador não definiu ATLAS_TOKEN.")
-    if not given or not hmac.compare_digest(given.credentials.encode(), token.encode()):
+    if not (given and is_token(lake, given.credentials)):
         raise HTTPException(401, "Envie o token em `Authorization: Bearer`.", {"WWW-Authenticate": "Bearer"})

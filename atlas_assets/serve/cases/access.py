@@ -1,6 +1,5 @@
 """What the routes here share: who may send a PDF and how large, its fields, and private replies."""
 
-import hmac
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,6 +13,7 @@ from atlas_assets.cases.workflow import artifacts, intake
 from atlas_assets.cases.workflow.options import MAX_MATCHES, max_upload_bytes
 from atlas_assets.files.output import JSON
 from atlas_assets.lake.lake import Lake
+from atlas_assets.serve.dependencies import is_token
 
 PRIVATE = {"Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
 ROOT, COOKIE = "/processos", "atlas_processos"  # of the review pages
@@ -28,8 +28,7 @@ def has_session(request: Request, lake: Lake) -> bool:
 
 def has_token(headers: Mapping[str, str], lake: Lake) -> bool:
     scheme, _, given = headers.get("authorization", "").partition(" ")
-    token = lake.settings.text("token")
-    return bool(token) and scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), token.encode())
+    return scheme.lower() == "bearer" and is_token(lake, given)
 
 
 def mcp_body_limit(lake: Lake) -> int:

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import resources
 from typing import Annotated, Any
 
+import jinja2
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials
@@ -40,9 +41,7 @@ PAGES = APIRouter(prefix=ROOT, include_in_schema=False, dependencies=[Depends(_s
 
 
 @cache
-def _templates() -> Any:
-    import jinja2
-
+def _templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader(__package__)
     return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
 
