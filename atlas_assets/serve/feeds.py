@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from atlas_assets.serve import wording
 from atlas_assets.serve.dependencies import EditionDep
 from atlas_assets.serve.index.edition import FICTIONAL, Edition
-from atlas_assets.serve.queries import changes, ente
+from atlas_assets.serve.queries import changes, ente, entity
 from atlas_assets.serve.replies import reply
 
 _MEDIA_TYPE = "application/atom+xml"
@@ -55,5 +55,5 @@ def feed_do_municipio(request: Request, edition: EditionDep, codigo: str) -> Res
 @router.get("/entidade/{entidade}.atom")
 def feed_da_entidade(request: Request, edition: EditionDep, entidade: str) -> Response:
     """Contratos, pagamentos, sanções e notícias de uma empresa, e os achados que a citam."""
-    who = edition.graph.entity(entidade)
+    who = entity.resolve(edition, entidade)
     return _feed(request, edition, who.entity_id, who.nome, changes.of_entity(edition, who))

@@ -60,7 +60,9 @@ _WORDS = {
     "sancao": "Sanção", "contratacao": "Contratação", "municipio": "Município", "noticia": "Notícia", "rgf": "RGF",
     "rreo": "RREO", "dca": "DCA", "licitacao": "Licitação", "acordao": "Acórdão", "transferencia": "Transferência",
     "agregado": "Estatística", "entrega": "Entrega de relatório", "saude": "Saúde", "educacao": "Educação",
-    "contrato_tce": "Contrato no TCE-RS",
+    "contrato_tce": "Contrato no TCE-RS", "uniao": "União",
+    "contrato_receita": "Contrato em que paga ao governo", "venda": "Contrato de receita",
+    "sim_obitos": "Óbitos (SIM)", "sinasc_nascidos": "Nascimentos (SINASC)",
     "compra": "Contrato como comprador", "convenio": "Convênio", "ORG": "Organização", "LOC": "Lugar", "LAW": "Norma",
     "POLICY": "Programa", "EVENT": "Evento", "PER": "Figura pública", "contracted": "contratos",
     "sanctioned": "sanções", "transferred": "transferências", "co_mention": "notícias em comum",
@@ -76,9 +78,17 @@ _SUFFIXES = {"_ano_incompleto": " (parte do ano)", "_per_capita": " por habitant
 _ACCENTED = {
     fold(word): word
     for word in """líquida dívida população operações crédito fração máximo máxima mínimo implausível tolerância
-    participação saúde educação execução acréscimo licitação redução transição antecipação média único
-    úteis após""".split()  # noqa: SIM905
+    participação saúde educação execução acréscimo licitação redução transição antecipação média único úteis após até
+    vigência presunção contratação manutenção veículos mês terço plausível supressão trajetória último óbitos órgão
+    física hábil beneficiário convênio RGF RREO TCM HHI I II""".split()  # noqa: SIM905
 }
+# How the parts of a comparison's scope are introduced. The ente and the period are said elsewhere.
+_SCOPE_UNSAID = ("codigo_ibge", "ano", "periodo", "periodicidade", "poder", "exercicio")
+_SCOPE_BARE = ("instituicao", "area", "relatorio", "atos", "fonte", "uf")
+_SCOPE_LABELS = {
+    "orgao_raiz": "Órgão de CNPJ", "orgao_cnpj": "Órgão de CNPJ", "fornecedor": "Fornecedor de CNPJ",
+    "fornecedor_raiz": "Fornecedor de CNPJ", "unidade_codigo": "Unidade",
+}  # fmt: skip
 _PERIODS = {"M": "mês", "B": "bimestre", "Q": "quadrimestre", "S": "semestre"}
 _SUMMARY_FIELDS = (
     "objetoContrato", "objetoCompra", "NOME DO SANCIONADO", "CATEGORIA DA SANÇÃO", "instituicao", "anexo", "entregavel",
@@ -92,7 +102,8 @@ def word(name: str) -> str:
     for suffix, said in _SUFFIXES.items():
         if name.endswith(suffix) and name not in _WORDS:
             return word(name.removesuffix(suffix)) + said
-    return _WORDS.get(name) or " ".join(_ACCENTED.get(part, part) for part in name.split("_")).capitalize()
+    parts = " ".join(_ACCENTED.get(part, part) for part in re.split("[_-]", name.lower()))
+    return _WORDS.get(name) or parts[:1].upper() + parts[1:]
 
 
 def source(slug: str) -> str:
@@ -153,12 +164,20 @@ def period(scope: Mapping[str, Any]) -> str:
 
 def subject(scope: Mapping[str, Any]) -> str:
     """What a comparison is about, beyond its ente and period."""
-    named = {"contrato": "Contrato ", "orgao_raiz": "Órgão de CNPJ ", "fornecedor_raiz": "Fornecedor de CNPJ "}
-    return " · ".join(
-        f"{named.get(name, '')}{_WORDS.get(str(value), value)}"
-        for name, value in scope.items()
-        if name not in ("codigo_ibge", "ano", "periodo", "periodicidade", "poder")
-    )
+
+    def said(name: str, value: str) -> str:
+        if name in _SCOPE_BARE:
+            return value.upper() if name == "fonte" else _WORDS.get(value, value)
+        return f"{_SCOPE_LABELS.get(name) or word(name)} {document(value)}"
+
+    parts = {name: str(value) for name, value in scope.items() if value != scope.get("codigo_ibge")}
+    return " · ".join(said(name, value) for name, value in parts.items() if name not in _SCOPE_UNSAID)
+
+
+def about(row: Row) -> str:
+    """What tells a comparison from the others of its rule and ente."""
+    scope = decode(row["escopo"])
+    return " · ".join(filter(None, (period(scope), "resumo do ano" * (row["nivel"] == "resumo"), subject(scope))))
 
 
 def place(name: str | None, code: str) -> str:

@@ -88,3 +88,30 @@ def test_a_shortened_paper_still_counts_everything(demo):
     left_out = [int(item.text.split()[1]) for item in fewer if item.tag == "Lista abreviada"]
     assert short.counts == whole.counts
     assert len(fewer) - len(left_out) + sum(left_out) == len(findings) == whole.counts[0] and left_out
+
+
+def test_an_unknown_company_is_not_said_to_have_no_records(demo):
+    assert "não está nos dados coletados" in demo.get("/entidade/cnpj:99999999").text
+
+
+def test_comparisons_with_the_same_sentence_are_told_apart(demo):
+    rows = [row.text for row in soup(demo.get("/dados/atlas_comparison_runs")).select("tbody tr")]
+    assert len(set(rows)) == len(rows) > 20
+    cards = soup(demo.get(f"/municipio/{TOWNS[0].code}")).select_one("#achados").text
+    assert any(company.name in cards for company in COMPANIES)
+
+
+@pytest.mark.parametrize(
+    ("scope", "said"),
+    [
+        ({"obra": "9002.43-00"}, "Obra 9002.43-00"),
+        ({"comprador": "3599903", "empenho": "4-2025"}, "Empenho 4-2025"),
+        (
+            {"exercicio": 2025, "inciso": "I", "orgao_cnpj": "11222333000181"},
+            "Inciso I · Órgão de CNPJ 11.222.333/0001-81",
+        ),
+        ({"area": "saude"}, "Saúde"),
+    ],
+)
+def test_a_scope_says_what_each_code_is(scope, said):
+    assert wording.subject({"ano": 2025, "codigo_ibge": "3599903", **scope}) == said

@@ -185,3 +185,16 @@ def test_one_real_report_is_enough_for_a_town_that_no_source_names(home, real):
         assert (personnel["uid"], personnel["valor"]) == (stored["uid"], float(stored["valor"]))
         assert soup(client.get("/municipio/3515707")).h1.text == "Município 3515707"
         assert soup(client.get("/busca?q=3515707")).select_one(".resultados a")["href"] == "/municipio/3515707"
+
+
+def test_what_a_company_pays_the_government_is_not_added_to_what_it_is_paid(home):
+    assert not home.load("pncp", [a_contract(1), a_contract(2, value=9000, receita=True)])
+    with client_of(home) as client:
+        totals = [
+            client.get(f"/api/public/linha-do-tempo/{who}").json()["totais"] for who in (SUPPLIER.cnpj, TOWN.code)
+        ]
+        assert "o governo recebe" in client.get("/dados/contratos").text
+    assert [{kind: total["valor"] for kind, total in one.items()} for one in totals] == [
+        {"contrato": 1000, "contrato_receita": 9000},
+        {"compra": 1000, "venda": 9000},
+    ]

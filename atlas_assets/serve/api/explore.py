@@ -41,7 +41,7 @@ def linha_do_tempo(
     limite: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Response:
     """Contratos, pagamentos, sanções, transferências e notícias de uma entidade, dos mais recentes aos mais antigos."""
-    who = edition.graph.entity(entidade)
+    who = entity.resolve(edition, entidade)
     events = entity.timeline(edition, who, tipo, limite + 1, cursor)
     page = {"eventos": events[:limite], "proximo": cursor + limite if len(events) > limite else None}
     return as_json(request, {**entity.profile(edition, who), **page})

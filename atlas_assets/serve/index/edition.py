@@ -168,6 +168,10 @@ class Edition:
         """None when the release has nothing of that kind about the ente or entity."""
         return _value(self._summary(name), key)
 
+    def company(self, root: str) -> Row | None:
+        """The entity that has this CNPJ root, which may be a government."""
+        return self.names.of(self.summary("desvios", f"cnpj:{root}") or f"cnpj:{root}")
+
     def row_counts(self, ente: str) -> dict[str, int]:
         return {table: count for table, counts in self._row_counts().items() if (count := _value(counts, ente))}
 

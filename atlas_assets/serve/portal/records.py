@@ -36,7 +36,7 @@ def comparison_page(request: Request, edition: EditionDep, uid: str) -> Response
         edition,
         c=found,
         successors=successors,
-        supplier=found["fornecedor_raiz"] and edition.names.of(f"cnpj:{found['fornecedor_raiz']}"),
+        supplier=found["fornecedor_raiz"] and edition.company(found["fornecedor_raiz"]),
         inputs=_described(edition, found["evidence_uids"]),
         sets=[
             (cited, _described(edition, (one["evidence_uid"] for one in (cited["membros"] or ())[:5])))
@@ -75,7 +75,7 @@ def entity_page(
     pagina: PageNumber = 1,
     rede: bool = False,
 ) -> Response:
-    who = edition.graph.entity(identifier)
+    who = entity.resolve(edition, identifier)
     events = entity.timeline(edition, who, tipo, _PAGE + 1, (pagina - 1) * _PAGE)
     return page(
         request,
@@ -96,7 +96,7 @@ def entity_page(
 def relation_page(
     request: Request, edition: EditionDep, kind: str, src: str, dst: str, pagina: PageNumber = 1
 ) -> Response:
-    ends = edition.graph.entity(src), edition.graph.entity(dst)
+    ends = entity.resolve(edition, src), entity.resolve(edition, dst)
     if not (uids := graph.evidence(edition.reader, src, dst, kind, _PAGE + 1, (pagina - 1) * _PAGE)):
         raise NotFound("Não há registros desta relação.")
     return page(

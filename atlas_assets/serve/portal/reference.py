@@ -6,7 +6,7 @@ from atlas_assets.publish.status.freshness import freshness
 from atlas_assets.serve.api.tables import ListingDep
 from atlas_assets.serve.dependencies import EditionDep
 from atlas_assets.serve.index import peers
-from atlas_assets.serve.portal.listings import listing_of
+from atlas_assets.serve.portal.listings import LISTINGS, listing_of
 from atlas_assets.serve.portal.render import page
 from atlas_assets.serve.queries import overview, tables
 
@@ -26,7 +26,7 @@ def rules(request: Request, edition: EditionDep) -> Response:
 
 @router.get("/dados")
 def dictionary(request: Request, edition: EditionDep) -> Response:
-    return page(request, "dictionary.html", edition, tables=tables.dictionary(edition))
+    return page(request, "dictionary.html", edition, tables=tables.dictionary(edition), titles=LISTINGS)
 
 
 @router.get("/dados/{tabela}")

@@ -16,10 +16,11 @@ from atlas_assets.serve.index.editions import NoRelease
 from atlas_assets.serve.index.shelf import decode
 from atlas_assets.serve.portal import drawings
 from atlas_assets.serve.queries.ente import name_of
+from atlas_assets.serve.queries.entity import supplier_name
 from atlas_assets.serve.replies import reply
 
 STATIC = Path(__file__).with_name("static")
-_SPELLINGS = ("brief", "cell", "day", "document", "figure", "moment", "period", "source", "subject", "word")
+_SPELLINGS = ("about", "brief", "cell", "day", "document", "figure", "moment", "period", "source", "subject", "word")
 _TITLES = {404: "Não encontrado", 405: "Método não aceito", 410: "Conteúdo suprimido", 413: "Arquivo grande demais"}
 _DETAILS = {"Not Found": "Não há página neste endereço.", "Method Not Allowed": "Esta página só pode ser lida."}
 
@@ -59,6 +60,7 @@ def html(request: Request, template: str, edition: Edition | None, **context: An
         "pinned": bool(pinned),
         "release": edition and edition.release,
         "fictional": edition.release.fictional if edition else request.app.state.lake.settings.flag("demo"),
+        "supplier_name": lambda root: edition and supplier_name(edition, root),
         "place": lambda code: wording.place(name_of(edition, code) if edition else None, code),
     }
     return templates().get_template(template).render(common | context).encode(errors="replace")

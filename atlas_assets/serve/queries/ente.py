@@ -1,5 +1,7 @@
 """What a release knows about one municipality or state, and what it does not."""
 
+from functools import cache
+
 from atlas_assets.brazil import ibge
 from atlas_assets.collect.request import EVERYTHING
 from atlas_assets.errors import NotFound, UsageError
@@ -11,16 +13,20 @@ from atlas_assets.serve.index.shelf import Row
 from atlas_assets.sources import all_sources
 
 _NOT_COMPARED = "Não há dados coletados que permitam aplicar esta regra a este ente."
-
 _NO_SOURCE = "Nenhuma fonte do Atlas traz os dados desta regra para este ente."
-# The entes that a source can speak of, by the start of their codes. Law, case law and news are about none.
-_REACH = {"tce-rs": ("43",), "tce-sp": ("35",), "lexml": (), "stj": (), "noticias": ()}
-# These only list who exists. Having one says nothing of whether an ente's own data was collected.
-_DIRECTORIES = {("ibge", "municipio"), ("ibge", "estado"), ("siconfi", "ente"), ("tce-rs", "orgao")}
 
 
 def _reaches(source: str, code: str) -> bool:
-    return code.startswith(_REACH.get(source, ("",)))
+    return code.startswith(all_sources()[source].reach)
+
+
+@cache
+def _directories() -> set[tuple[str, str]]:
+    return {(slug, kind.name) for slug, source in all_sources().items() for kind in source.kinds if kind.directory}
+
+
+def kind_of(code: str) -> str:
+    return "municipio" if ibge.is_municipality(code) else "uniao" if code == ibge.UNION else "estado"
 
 
 def not_compared(rule: Rule, code: str, year: int | None = None) -> Row:
@@ -46,8 +52,7 @@ def identity(edition: Edition, code: str) -> Row:
             f"A release {edition.release.number} não tem dados do município {code}. "
             f"Se o código estiver certo, colete-os com `atlas collect --municipio {code}`."
         )
-    kind = "municipio" if ibge.is_municipality(code) else "uniao" if code == ibge.UNION else "estado"
-    return {"codigo_ibge": code, "nome": name, "uf": ibge.uf_of(code), "tipo": kind}
+    return {"codigo_ibge": code, "nome": name, "uf": ibge.uf_of(code), "tipo": kind_of(code)}
 
 
 def _supersedes(whole: Row, part: Row) -> bool:
@@ -63,7 +68,7 @@ def coverage(edition: Edition, code: str) -> list[Row]:
     spans: dict[str, list[Row]] = {slug: [] for slug in all_sources() if _reaches(slug, code)}
     for name in (code, f"{code[:2]}{EVERYTHING}", EVERYTHING):
         for span in edition.summary("cobertura", name) or ():
-            if (span["fonte"], span["tipo"]) not in _DIRECTORIES:
+            if (span["fonte"], span["tipo"]) not in _directories():
                 spans.get(span.pop("fonte"), []).append(span)
     listed = []
     for slug, found in spans.items():

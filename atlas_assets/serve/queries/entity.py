@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Literal, NamedTuple
 
+from atlas_assets.errors import NotFound
 from atlas_assets.publish.graph import Entity
-from atlas_assets.serve.index.contents import BUYER_ROOT_SQL, RECIPIENT_ROOT_SQL
+from atlas_assets.serve.index.contents import BUYER_ROOT_SQL, RECIPIENT_ROOT_SQL, SPENDING_SQL
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
 from atlas_assets.serve.index.slices import Slice
 from atlas_assets.serve.queries.overview import comparisons_of
 
-EventKind = Literal["contrato", "compra", "contrato_tce", "pagamento", "sancao", "transferencia", "noticia"]
+EventKind = Literal[
+    "contrato", "contrato_receita", "compra", "venda", "contrato_tce", "pagamento", "sancao", "transferencia", "noticia"
+]
 
 
 class _Events(NamedTuple):
@@ -24,9 +27,13 @@ class _Events(NamedTuple):
 
 
 _CONTRACT = "coalesce(data_assinatura, data_publicacao), objeto, valor_global, {}, ente_codigo, data_vigencia_fim"
+_BUYER, _SUPPLIER = _CONTRACT.format("orgao_nome"), _CONTRACT.format("fornecedor_nome")
+# A revenue contract, in which the government is paid, is never added to what it spends.
 _BY_CNPJ: Mapping[EventKind, _Events] = {
-    "contrato": _Events("atlas_contratos", "fornecedor_raiz", _CONTRACT.format("orgao_nome")),
-    "compra": _Events("atlas_contratos", BUYER_ROOT_SQL, _CONTRACT.format("fornecedor_nome")),
+    "contrato": _Events("atlas_contratos", "fornecedor_raiz", _BUYER, SPENDING_SQL),
+    "contrato_receita": _Events("atlas_contratos", "fornecedor_raiz", _BUYER, "receita"),
+    "compra": _Events("atlas_contratos", BUYER_ROOT_SQL, _SUPPLIER, SPENDING_SQL),
+    "venda": _Events("atlas_contratos", BUYER_ROOT_SQL, _SUPPLIER, "receita"),
     # Apart from PNCP's, which may hold the same contracts.
     "contrato_tce": _Events(
         "atlas_contratos_rs", "fornecedor_raiz",
@@ -49,6 +56,20 @@ _BY_CNPJ: Mapping[EventKind, _Events] = {
 }  # fmt: skip
 _NEWS = """SELECT 'noticia', data, titulo, NULL::DECIMAL, agencia, NULL, NULL, evidence_uid FROM atlas_noticias
     WHERE evidence_uid IN (SELECT evidence_uid FROM atlas_mentions WHERE entity_id = ?)"""
+
+
+def resolve(edition: Edition, identifier: str) -> Entity:
+    try:
+        return edition.graph.entity(identifier)
+    except NotFound:
+        raise NotFound(
+            "Esta entidade não está nos dados coletados. Isso não prova que não haja registros dela."
+        ) from None
+
+
+def supplier_name(edition: Edition, root: str | None) -> str | None:
+    found = root and edition.company(root)
+    return found["nome"] if found else None
 
 
 def _roots(edition: Edition, entity: Entity) -> list[str]:

@@ -7,6 +7,7 @@ from atlas_assets.brazil.names import fold
 from atlas_assets.errors import UsageError
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.shelf import Row
+from atlas_assets.serve.queries.ente import kind_of
 
 MAX_QUERY = 200
 NO_PEOPLE = "O Atlas não faz consulta de pessoas físicas. Procure por município, órgão, empresa ou CNPJ."
@@ -21,7 +22,7 @@ def _result(row: Row) -> Row:
     government = prefix == "ibge"
     return {
         "id": row["id"],
-        "tipo": ("municipio" if ibge.is_municipality(code) else "estado") if government else row["tipo"],
+        "tipo": kind_of(code) if government else row["tipo"],
         "nome": row["nome"],
         "codigo_ibge": code if government else None,
         "uf": ibge.uf_of(code) if government else None,
@@ -39,8 +40,7 @@ def _by_identifier(edition: Edition, text: str) -> Row | None:
     if number.isdigit() and len(number) in (12, 13):  # a spreadsheet drops leading zeros
         number = number.zfill(14)
     if cnpj.is_valid(number) or re.fullmatch("[0-9A-Z]{8}", number):
-        root = f"cnpj:{number[:8]}"
-        return edition.names.of(root) or edition.names.of(edition.summary("desvios", root) or root)
+        return edition.company(number[:8])
     return None
 
 

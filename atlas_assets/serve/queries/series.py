@@ -11,8 +11,6 @@ from atlas_assets.serve.index.peers import MEASURED_SQL, RULE_POINT_SQL, measuri
 from atlas_assets.serve.index.shelf import Row, decode
 from atlas_assets.serve.index.slices import Slice
 
-# The steps of a calculation that are drawn as lines.
-LIMITS = ("Limite máximo", "Limite prudencial", "Limite de alerta", "Mínimo")
 _PERIODS_A_YEAR = {"M": 12, "B": 6, "Q": 3, "S": 2}
 _OF_AN_INDICATOR = ("valor", "unidade", "fonte_nome", "nota_metodologica", "metodo_coleta", "evidence_uid")
 
@@ -36,7 +34,8 @@ def rule_series(edition: Edition, code: str) -> list[Row]:
         row["passo"] = 1 / _PERIODS_A_YEAR.get(row["periodicidade"], row["periodo"] or 1)
         row["tempo"] = row["ano"] + ((row["periodo"] or 1) - 0.5) * row["passo"]  # the middle of the period
         row["pares"], steps = edition.peers.median(code, row.pop("ponto")), decode(row.pop("manifesto"))["calculo"]
-        row["limites"] = {s["descricao"]: s["valor"] for s in steps if s["descricao"] in LIMITS and "valor" in s}
+        values = {step["descricao"]: step["valor"] for step in steps if "valor" in step}
+        row["limites"] = {name: values[name] for name in rules[slug].limits if name in values}
         subject = {k: v for k, v in scope.items() if k not in ("codigo_ibge", "ano", "periodo", "periodicidade")}
         # An Executive is one body, however its name is spelled from year to year.
         same = {k: v for k, v in subject.items() if k != "instituicao" or subject.get("poder") != "E"}

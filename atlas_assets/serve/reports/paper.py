@@ -9,7 +9,7 @@ from atlas_assets.rules.model import Rule, State
 from atlas_assets.serve import wording
 from atlas_assets.serve.index.edition import FICTIONAL, Edition
 from atlas_assets.serve.index.shelf import Row, decode
-from atlas_assets.serve.queries import comparison, ente, overview
+from atlas_assets.serve.queries import comparison, ente, entity, overview
 
 ITEMS_A_RULE = 100  # a large city has tens of thousands, and anyone may ask for its paper
 
@@ -54,10 +54,9 @@ class Paper(NamedTuple):
 
 def _item(edition: Edition, row: Row) -> Item:
     """A finding carries its whole calculation. Notes go with any result, since a reply must travel with it."""
-    scope, term, rule = decode(row["escopo"]), wording.STATES[row["estado"]], all_rules().get(row["regra"])
-    title = " · ".join(
-        filter(None, (rule.title if rule else row["regra"], wording.period(scope), wording.subject(scope)))
-    )
+    term, rule = wording.STATES[row["estado"]], all_rules().get(row["regra"])
+    supplier = entity.supplier_name(edition, row["fornecedor_raiz"])
+    title = " · ".join(filter(None, (rule.title if rule else row["regra"], wording.about(row), supplier)))
     facts, references = [], [row["uid"]]
     if row["estado"] in wording.FINDINGS:
         manifest = decode(comparison.stored(edition, row["uid"])["manifesto"])
