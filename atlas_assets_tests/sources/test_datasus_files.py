@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from atlas_assets.demo.players.datasus import dbc
 from atlas_assets.domain import dbf
 from atlas_assets.domain.tables.datasus import full_code
-from atlas_assets.errors import AtlasError, BadFile
+from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.publish.verify import Verification
 from atlas_assets.sources.datasus import dbc as format_
@@ -228,10 +228,3 @@ def test_six_digits_give_the_code_of_every_real_municipality(real):
 def test_a_file_under_the_name_of_another_system_is_refused(real, file, renamed, system):
     with pytest.raises(BadFile, match=f"its fields are {system}'s"):
         list(parse(Document.of(renamed, (real / "datasus" / file).read_bytes())))
-
-
-def test_without_a_decoder_the_error_says_what_to_do(monkeypatch):
-    monkeypatch.setattr(format_, "decoder", lambda: None)
-
-    with pytest.raises(AtlasError, match=r"make PYTHON=python3\.11"):
-        list(parse(Document.of("DOAC2022.dbc", dbc([("CODMUNRES", "C", 6, 0)], []))))

@@ -9,10 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from atlas_assets.errors import AtlasError, BadFile
+from atlas_assets.errors import BadFile
 
-# The first streams and is many times faster. The second has wheels for Python 3.12 and for Linux on ARM.
-DECODERS = ("dclimplode", "datasus_dbc")
+# Fastest first. The first two have wheels only up to Python 3.11 and 3.12; the last is plain Python.
+DECODERS = ("dclimplode", "datasus_dbc", "dbctodbf")
 _MAX_EXPANSION = 200  # the format's own best is about 170
 _CHUNK_BYTES = 1 << 17
 
@@ -36,8 +36,8 @@ class Header(NamedTuple):
         return self.length + self.rows * self.row_length
 
 
-def decoder() -> str | None:
-    return next(filter(find_spec, DECODERS), None)
+def decoder() -> str:
+    return next(filter(find_spec, DECODERS))
 
 
 def header_of(data: bytes) -> Header:
@@ -88,21 +88,25 @@ def _through_files(data: bytes, header: Header, scratch: Path | None) -> Iterato
             yield from iter(partial(stream.read, _CHUNK_BYTES), b"")
 
 
+def _in_memory(data: bytes, header: Header) -> Iterator[bytes]:
+    from dbctodbf.blast_decompress import BlastDecompress
+
+    records = BlastDecompress().decompress(data[header.length + 4 :])
+    for start in range(0, len(records), _CHUNK_BYTES):
+        yield records[start : start + _CHUNK_BYTES]
+
+
 def batches(data: bytes, rows: int, scratch: Path | None = None) -> Iterator[bytearray]:
     """The records, `rows` at a time; one batch even for none. The last comes only once the CRC-32 is checked.
 
     Decoders accept damaged data, so nothing made from the batches may be used before the last.
     """
     header = header_of(data)
-    if not (found := decoder()):
-        raise AtlasError(
-            "no DBC decoder is installed, and none has a wheel for Python 3.13 or later: "
-            "install Atlas under 3.11 or 3.12 (remove .uv and .venv, then run `make PYTHON=python3.11`)"
-        )
+    chunks = _streamed(data, header), _through_files(data, header, scratch), _in_memory(data, header)
     size, left = rows * header.row_length, header.rows * header.row_length
     crc, waiting = zlib.crc32(data[: header.length]), bytearray()
     try:
-        for chunk in _streamed(data, header) if found == DECODERS[0] else _through_files(data, header, scratch):
+        for chunk in chunks[DECODERS.index(decoder())]:
             crc = zlib.crc32(chunk, crc)
             waiting += chunk
             while left > size and len(waiting) >= size:
@@ -111,7 +115,7 @@ def batches(data: bytes, rows: int, scratch: Path | None = None) -> Iterator[byt
                 yield batch
             if len(waiting) > left + header.row_length:
                 raise ValueError(f"it holds more than the {header.rows:,} records that it declares")
-    except (ValueError, RuntimeError) as error:
+    except (ValueError, RuntimeError, EOFError) as error:
         raise BadFile(f"the file is truncated or damaged ({error})") from error
     if crc != struct.unpack_from("<I", data, header.length)[0]:
         raise BadFile("the file is damaged: its content does not have the CRC-32 stored in it")
