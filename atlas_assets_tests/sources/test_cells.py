@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from atlas_assets.demo.downloads import table
 from atlas_assets.demo.players import tce_rs, tce_sp
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS, Company
 from atlas_assets.files.document import Document
@@ -31,9 +32,7 @@ def test_a_document_saved_as_a_number_names_the_same_supplier(who, spelling):
     sanction, bidder = a_sanction(who=who), tce_rs.contract(tce_rs.tender("53100", 1), who, date(2025, 3, 1))
 
     assert parsed("ceis", ceis(sanction | {"CPF OU CNPJ DO SANCIONADO": written})) == parsed("ceis", ceis(sanction))
-    assert parsed("tce-rs", tce_rs.table([bidder | {"NR_DOCUMENTO": written}])) == parsed(
-        "tce-rs", tce_rs.table([bidder])
-    )
+    assert parsed("tce-rs", table([bidder | {"NR_DOCUMENTO": written}])) == parsed("tce-rs", table([bidder]))
 
 
 def floats(row, *names):
@@ -43,7 +42,7 @@ def floats(row, *names):
 def test_codes_saved_with_a_zero_fraction_keep_their_keys_and_their_town():
     body, tender = tce_rs.body("53100", "PM DE EXEMPLO", TOWNS[0]), tce_rs.tender("53100", 2)
     for row, names in ((body, ["CD_ORGAO", "CD_MUNICIPIO_IBGE"]), (tender, ["NR_LICITACAO", "ANO_LICITACAO"])):
-        assert parsed("tce-rs", tce_rs.table([floats(row, *names)])) == parsed("tce-rs", tce_rs.table([row]))
+        assert parsed("tce-rs", table([floats(row, *names)])) == parsed("tce-rs", table([row]))
     row = PAYMENT | {"codigo_municipio_ibge": "3505500"}
     retyped = floats(row, "codigo_municipio_ibge", "id_despesa_detalhe", "mes_referencia")
     assert parsed("tce-sp", tce_sp.bulk_csv([retyped])) == parsed("tce-sp", tce_sp.bulk_csv([row]))

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from atlas_assets.collect.request import Claim
-from atlas_assets.demo.players.sanctions import zipped
+from atlas_assets.demo.downloads import zipped
 from atlas_assets.demo.server import Answer, Player, json_answer, local_sources
 from atlas_assets.demo.world import REQUEST
 from atlas_assets.discovery import declared

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from atlas_assets.collect.request import Request
+from atlas_assets.demo.downloads import table, zipped
 from atlas_assets.demo.players import tce_rs as played
-from atlas_assets.demo.players.sanctions import zipped
 from atlas_assets.demo.server import Answer
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, REQUEST, TOWNS, Company
 from atlas_assets.errors import BadFile
@@ -103,26 +103,26 @@ def test_a_refusal_or_a_wrong_archive_is_a_failure_and_never_no_tenders(home, so
 
 def test_a_yearly_archive_supplied_by_hand_is_attributed_once_the_register_arrives(home, sources):
     rows = sources.world.part(played.files)
-    members = {f"{name}.csv": played.table(rows[name]).encode("utf-8-sig") for name in ("licitacao", "licitante")}
+    members = {f"{name}.csv": table(rows[name]).encode("utf-8-sig") for name in ("licitacao", "licitante")}
     archive = zipped({"itemw.csv": b"CD_ORGAO,NR_ITEM\n1,1\n", **members}).body
     assert not home.load("tce-rs", archive, complete=True, collected_at=datetime(2026, 1, 5), only=TABLES)
     assert home.tuples("SELECT count(*), count(ente_codigo) FROM atlas_licitacoes") == [(8, 0)]
 
-    assert not home.load("tce-rs", played.table(rows["orgaos"]).encode(), only=TABLES)
+    assert not home.load("tce-rs", table(rows["orgaos"]).encode(), only=TABLES)
     assert home.tuples("SELECT count(*), count(ente_codigo) FROM atlas_licitacoes") == [(8, 7)]
 
 
 def test_two_people_with_the_same_mask_are_two_bidders():
     tender = played.tender(played.HALL, 1)
     people = [Company(number, "") for number in ("11145678900", "22245678900", "11145678900")]
-    keys = [record.key for record in parsed(played.table([played.bidder(tender, who) for who in people]))]
+    keys = [record.key for record in parsed(table([played.bidder(tender, who) for who in people]))]
     assert keys == [f"99100:2025:PCE:1:F:456789:{number}" for number in (1, 2, 1)]
 
 
 def test_a_file_saved_by_a_spreadsheet_gives_the_same_records():
     clean = played.contract(played.tender(played.HALL, 1), Company("01706665000188", ""), date(2025, 4, 22))
     saved = clean | {"NR_DOCUMENTO": "1706665000188", "DT_ASSINATURA": "22/04/2025", "VL_CONTRATO": "21.000,50"}
-    [one], [other] = parsed(played.table([clean])), parsed("Contratos\n\n" + played.table([saved], separator=";"))
+    [one], [other] = parsed(table([clean])), parsed("Contratos\n\n" + table([saved], separator=";"))
     assert (one.key, one.data) == (other.key, other.data)
 
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from atlas_assets.collect.request import Request
+from atlas_assets.demo.downloads import zipped
 from atlas_assets.demo.players import tce_sp as played
-from atlas_assets.demo.players.sanctions import zipped
 from atlas_assets.demo.world import COMPANIES, REQUEST, TOWNS
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from atlas_assets.demo.downloads import table
 from atlas_assets.demo.players import tce_rs as rs
 from atlas_assets.demo.players import tce_sp as sp
 from atlas_assets.demo.players.sanctions import IMPEDIMENT, SUSPENSION
@@ -74,7 +75,7 @@ def licitacon(names):
     """The tenders and the bidders of these scenarios."""
     tenders = {name: rs.tender(SOUTH[name].code[2:], 1, **TENDERS[name][1]) for name in names}
     bidders = [rs.bidder(tenders[name], who) for name in names for who in TENDERS[name][2:]]
-    return [rs.table(rows).encode() for rows in (list(tenders.values()), bidders)]
+    return [table(rows).encode() for rows in (list(tenders.values()), bidders)]
 
 
 def hired():
@@ -92,7 +93,7 @@ def hired():
         *(rs.contract(rs.tender(hall, n), who, MARCH) for n, who in enumerate((BARRED, SUSPENDED, PERSON), 4)),
         rs.contract(rs.tender(other, 4), BARRED, MARCH),
     ]
-    return [rs.table(rows).encode() for rows in (tenders, contracts)]
+    return [table(rows).encode() for rows in (tenders, contracts)]
 
 
 @pytest.fixture(scope="module")
@@ -101,9 +102,7 @@ def built(tmp_path_factory):
     register = [rs.body(town.code[2:], f"PM DE {town.name}", town) for town in SOUTH.values()]
     home.load("ibge", [{"municipio-id": int(t.code), "municipio-nome": t.name} for t in SOUTH.values()], only=())
     home.load("tce-rs", *licitacon(list(TENDERS)[-1:]), only=())
-    home.load(
-        "tce-rs", rs.table(register).encode(), *licitacon(list(TENDERS)[:-1]), *hired(), only=(), **on("2026-01-05")
-    )
+    home.load("tce-rs", table(register).encode(), *licitacon(list(TENDERS)[:-1]), *hired(), only=(), **on("2026-01-05"))
     rows = [
         row | {"ds_municipio": SOUTHEAST[name].name, "codigo_municipio_ibge": SOUTHEAST[name].code}
         for name, (_, *events) in (EXPENSES | {"sanctions": (None, *UNDER_SANCTION)}).items()
