@@ -71,7 +71,7 @@ def _coverage_sql(rows: str, by_year: bool) -> str:
     return f"""SELECT {"year(inicio)" if by_year else "NULL"},
             CASE WHEN NOT ends_with(coalesce(ente_codigo, escopo, ''), '{EVERYTHING}')
                 THEN hash({town_sql("ente_codigo")}) END
-        FROM {rows} WHERE estado = 'completa'"""
+        FROM {rows} WHERE estado = 'completa' AND inicio IS NOT NULL"""
 
 
 def touched(

@@ -35,6 +35,6 @@ def test_collecting_another_town_or_an_earlier_report_leaves_the_rest_alone(home
     collect(TOWNS[1])
     assert not home.load("siconfi", personnel(60, YEAR - 1, town=TOWNS[0]), only=LAYERS)
 
-    assert not {name for name in whole if "divida" in name or "minimos" in name or "siconfi" in name}
+    assert not {name for name in whole if "lrf" in name or "minimos" in name or "siconfi" in name}
     assert home.value("SELECT count(DISTINCT codigo_ibge) FROM atlas_comparison_runs WHERE regra LIKE 'lrf%'") == 2
     assert not list(Verification(home.lake).problems())
