@@ -8,6 +8,7 @@ BIN := .venv/bin
 install: .venv/.installed
 
 $(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Atlas needs Python 3.11 or later: run make PYTHON=python3.11")'
 	$(PYTHON) -m venv .uv
 	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv
 

@@ -55,7 +55,6 @@ def test_every_command_shown_exists_with_its_options():
 def test_the_tutorial_runs_as_written(tmp_path, sources):
     """With its real town played by a fictional one."""
     (tmp_path / "20260930_CEIS.zip").write_bytes(zipped({"20260930_CEIS.csv": ceis(a_sanction())}).body)
-    (tmp_path / "fornecedores.csv").write_text(f"cnpj;data\n{COMPANIES[0].cnpj};30/09/2026\n")
     script = "".join(scripts(ROOT / "docs/tutorial.md")[1:]).replace("4314902", TOWNS[0].code)
     environment = {**os.environ, **{variable(name): url for name, url in sources.settings.items()}}
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -31,6 +31,8 @@ class _Atlas(click.Group):
 def command_line() -> click.Group:
     found: list[click.Command] = declared(click.Command, __name__)
     nested = {id(inner) for group in found if isinstance(group, click.Group) for inner in group.commands.values()}
+    for command in found:
+        command.short_help = command.get_short_help_str(200)  # a list then wraps the sentence, and does not cut it
     group = _Atlas(
         "atlas",
         [command for command in found if id(command) not in nested],

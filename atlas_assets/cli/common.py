@@ -11,6 +11,7 @@ from atlas_assets.errors import NotFound, UsageError
 if TYPE_CHECKING:
     from atlas_assets.defs.launch import Result
     from atlas_assets.lake.lake import Lake
+    from atlas_assets.settings import Settings
 
 FICTIONAL = "Demonstration: every town, company and person here is fictional."
 release_option = click.option("--release", type=int, metavar="N", help="Read this release, not the latest.")
@@ -30,16 +31,22 @@ def moment(text: str) -> datetime:
     return parsed.astimezone(UTC).replace(tzinfo=None) if parsed.tzinfo else parsed
 
 
+def has_data(settings: "Settings") -> bool:
+    return bool(settings.text("database_url")) or (settings.home / "catalog.db").exists()
+
+
 def open_lake(create: bool = False) -> "Lake":
     """Only a command that builds data creates the home."""
     from atlas_assets.lake.lake import Lake
+    from atlas_assets.lake.releases import NO_RELEASE
     from atlas_assets.settings import Settings
 
     settings = Settings.load()
-    if not create and not settings.home.exists() and not settings.text("database_url"):
-        from atlas_assets.lake.releases import NO_RELEASE
-
-        raise NotFound(f"{settings.home}: {NO_RELEASE}")
+    if not (create or has_data(settings)):
+        if (demo := settings.home / "demo").is_dir():
+            raise NotFound(f"{settings.home} holds only the demo, which is read with ATLAS_HOME={demo}")
+        if not settings.home.exists():
+            raise NotFound(f"{settings.home}: {NO_RELEASE}")
     if settings.flag("demo"):
         if create:
             raise UsageError(f"{settings.home} is the demo's home, and real data would mix with its fictional sample")

@@ -1,10 +1,12 @@
 """`atlas demo`."""
 
+import socket
 from typing import TYPE_CHECKING
 
 import click
 
 from atlas_assets.cli.common import FICTIONAL, finish
+from atlas_assets.errors import AtlasError
 
 if TYPE_CHECKING:
     from atlas_assets.publish.reader import Reader
@@ -34,6 +36,11 @@ def _tour(reader: "Reader", address: str) -> None:
 @click.option("--storage-url", metavar="URL", help="An empty bucket or folder for the sample.")
 def demo(serve: bool, port: int, database_url: str | None, storage_url: str | None) -> None:
     """Build a fictional sample offline, through the real collectors, and serve it."""
+    try:
+        if serve:  # first, since it may be another demo that is serving this very home
+            socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        raise AtlasError(f"port {port} is in use: stop what is there, or run `atlas demo --port N`") from None
     from atlas_assets.demo.build import build, fresh_home
     from atlas_assets.lake.lake import Lake
     from atlas_assets.publish.reader import Reader
@@ -41,7 +48,8 @@ def demo(serve: bool, port: int, database_url: str | None, storage_url: str | No
 
     click.echo(FICTIONAL)
     storage = {name: url for name, url in (("database_url", database_url), ("storage_url", storage_url)) if url}
-    settings = fresh_home(Settings.load().home / "demo", storage)
+    own = Settings.load()
+    settings = fresh_home(own.home if own.flag("demo") else own.home / "demo", storage)
     result = build(settings)
     result.notes = []
     finish(result)

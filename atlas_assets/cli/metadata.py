@@ -21,7 +21,7 @@ def export_sheet(table: str) -> None:
     from atlas_assets.metadata.sheets import HEADER, TRANSLATIONS
     from atlas_assets.publish.status.metadata import columns_by_table
 
-    if not (columns := columns_by_table(open_lake()).get(table)):
+    if not (columns := columns_by_table(open_lake()).get(table.lower())):
         raise NotFound(f"no table {table!r}: atlas_metadata_tables lists them")
     translated = any(field in cells for cells in columns.values() for field in TRANSLATIONS)
     header = (*HEADER, *(TRANSLATIONS if translated else ()))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from atlas_assets.cli.common import finish, open_lake
+from atlas_assets.cli.common import finish, has_data, open_lake
 from atlas_assets.cli.output import rows_option, show_rows
 
 if TYPE_CHECKING:
@@ -54,8 +54,7 @@ def list_(rule: "Rule | None", style: str) -> None:
     from atlas_assets.settings import Settings
 
     if rule:
-        settings = Settings.load()
-        rows = parameter_rows(open_lake() if settings.home.exists() or settings.text("database_url") else None)
+        rows = parameter_rows(open_lake() if has_data(Settings.load()) else None)
         show_rows(style, list(PARAMETERS.columns), (row for row in rows if row[0] == rule.slug))
     else:
         rows = [(r.number, r.slug, r.version, r.title, "; ".join(r.legal_basis)) for r in all_rules().values()]

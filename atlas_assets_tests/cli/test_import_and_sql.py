@@ -1,10 +1,13 @@
 import json
+import socket
 import subprocess
 import sys
 from datetime import date
 
 import pytest
+from click.testing import CliRunner
 
+from atlas_assets.cli import command_line
 from atlas_assets.demo.players import pncp
 from atlas_assets.demo.server import Answer
 from atlas_assets.demo.world import TOWNS
@@ -113,6 +116,27 @@ def test_a_large_import_uses_what_was_parsed_while_dagster_loaded(home, monkeypa
     origins = """SELECT nome, valor_global FROM atlas_contratos JOIN atlas_evidences USING (evidence_uid)
         JOIN atlas_snapshots ON sha256 = snapshot_sha256 ORDER BY 2"""
     assert home.tuples(origins) == [(f.name, n) for n, f in enumerate(files, 1)]
+
+
+def test_a_busy_port_stops_the_demo_before_it_clears_its_home(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        result = Home(tmp_path).cli("demo", "--port", busy.getsockname()[1])
+
+    assert (result.exit_code, "is in use" in result.stderr) == (1, True)
+    assert not (tmp_path / "demo").exists()
+
+
+def test_a_home_with_only_the_demo_in_it_points_to_the_demo(tmp_path):
+    (tmp_path / "demo").mkdir()
+
+    result = CliRunner().invoke(command_line(), ["verify"], env={"ATLAS_HOME": str(tmp_path)})
+
+    assert result.exit_code == 1
+    assert f"ATLAS_HOME={tmp_path / 'demo'}" in result.stderr
+
+
+def test_help_cuts_no_sentence_short(imported):
+    assert "...\n" not in imported.cli("--help").stdout.partition("Commands:")[2]
 
 
 def test_help_loads_no_engine():
