@@ -21,6 +21,7 @@ from atlas_assets.files.text import decode
 
 MAX_BYTES = 4 << 30  # the largest real files are TCE-SP's yearly ZIPs, of 2 GiB
 MAX_TYPED_BYTES = 64 << 20  # for what people write themselves: lists, sheets, pairs and parameters
+MAX_TYPED_LINES = 1 << 21  # twice a spreadsheet's rows, since one may export them all, empty or not
 _JSON = msgspec.json.Decoder(float_hook=Decimal)
 _CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/|((read|leia)[-_ ]?me(\.\w+)?|thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
 # Any other escape is matched first, and kept.
@@ -144,6 +145,8 @@ class Document:
         if others:
             raise BadFile(f"it is not a table, but an archive of several files, such as {others[0].name[:60]}")
         _within(member.size, MAX_TYPED_BYTES)
+        if not member.is_workbook and max(map(member.read().count, (b"\n", b"\r"))) > MAX_TYPED_LINES:
+            raise BadFile(f"the file has over {MAX_TYPED_LINES:,} lines")
         return member
 
     def _unpack(self, allowance: Allowance, depth: int) -> Iterator["Document"]:

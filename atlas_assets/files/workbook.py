@@ -8,6 +8,7 @@ import io
 import resource
 import subprocess
 import sys
+import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,12 +19,14 @@ import msgspec
 from atlas_assets.errors import BadFile
 
 MAX_MEMORY = 1 << 30
+_AT_ONCE = threading.Semaphore(2)
 _Sheet = list[tuple[int, list[str]]]
 
 
 def sheets(data: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
     """Each sheet's filled rows, with their numbers."""
-    child = subprocess.run([sys.executable, "-P", "-m", __name__], input=data, capture_output=True)
+    with _AT_ONCE:
+        child = subprocess.run([sys.executable, "-P", "-m", __name__], input=data, capture_output=True)
     if child.returncode < 0 or b"MemoryError" in child.stderr or b"Cell limit exceeded" in child.stderr:
         raise BadFile(
             f"the workbook needs over {MAX_MEMORY >> 30} GiB of memory: "

@@ -1,12 +1,14 @@
 """The real command, under a memory cap that each of these files would break if it were read."""
 
 import os
+import re
 import resource
 import sys
 from pathlib import Path
 from subprocess import PIPE
 from unittest import mock
 
+import httpx
 import pytest
 
 from atlas_assets.demo.world import COMPANIES, TOWNS
@@ -45,6 +47,7 @@ CASES = {
     "list": (SCREEN, 3 << 30, "larger than 64 MiB"),
     "packed list": (SCREEN, lambda: gzip_bomb(LIST, 4096), "more than 200 times"),
     "list rows": (SCREEN, lambda: LIST + ROW * 2_000_000, "over 200,000 rows"),
+    "list of blank lines": (SCREEN, lambda: zipped(a=LIST + b"\n" * 60 * MIB), "over 2,097,152 lines"),
     "list columns": (SCREEN, lambda: b"cnpj;data" + b";a" * 2 * MIB, "over 16,384 columns"),
     "list line": (SCREEN, lambda: LIST + b";" * 60 * MIB, "line 2 is longer than 16 MiB"),
     "list field": (SCREEN, lambda: LIST + b'"' + ROW * 1_000_000, "a field is longer than 16 MiB"),
@@ -77,9 +80,13 @@ def cap():
     resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
 
 
-def capped(home, *arguments, **options):
+def started(home, *arguments, **options):
     with mock.patch.dict(os.environ, ARROW_DEFAULT_MEMORY_POOL="system"):
-        process = home.spawn(*arguments, stdout=PIPE, stderr=PIPE, text=True, preexec_fn=cap, **options)
+        return home.spawn(*arguments, stdout=PIPE, stderr=PIPE, text=True, preexec_fn=cap, **options)
+
+
+def capped(home, *arguments, **options):
+    process = started(home, *arguments, **options)
     out, errors = process.communicate(timeout=120)
     return process.returncode, out, errors
 
@@ -100,6 +107,24 @@ def test_a_file_past_a_limit_gets_one_line_and_costs_nothing(home, case):
 def test_an_endless_pipe_is_refused(home):
     with Path("/dev/zero").open("rb") as endless:
         assert capped(home, *MATCH, "-", stdin=endless) == (1, "", "atlas: -: the file is larger than 64 MiB\n")
+
+
+def test_the_portal_outlives_every_upload(home):
+    with started(home, "serve", "--port", "0") as server:
+        try:
+            address = re.search(r"http://\S+", server.stderr.readline())[0] + "api/public/triagem"
+
+            def sent(content):
+                return httpx.post(address, data={"municipio": TOWNS[0].code}, files={"arquivo": content}, timeout=60)
+
+            for case in ("packed list", "list of blank lines", "list columns", "stray cell", "far cell", "shared text"):
+                _, content, cause = CASES[case]
+                reply = sent(content())
+                assert (reply.is_client_error, cause in reply.text) == (True, True), case
+            assert sent(b"1" * 6 * MIB).status_code == 413
+            assert sent(LIST + ROW).json()["resumo"]["IMPEDIDO"] == 1
+        finally:
+            server.terminate()
 
 
 def test_a_bundle_that_expands_is_refused(home):
