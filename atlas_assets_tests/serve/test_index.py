@@ -13,7 +13,7 @@ import pytest
 
 from atlas_assets.demo.players.pncp import contract
 from atlas_assets.demo.world import COMPANIES, TOWNS
-from atlas_assets.serve.index import contents, names, slices
+from atlas_assets.serve.index import contents, names
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.folder import Folder
 from atlas_assets.serve.index.peers import Peers
@@ -73,7 +73,7 @@ def test_a_slice_too_large_to_hold_is_read_from_the_table(demo, monkeypatch):
     who = edition.graph.entity(COMPANIES[0].cnpj)
     selection = tables.Selection(tables.table_named("contratos"), {"ente_codigo": TOWNS[0].code})
     sliced = entity.timeline(edition, who), tables.page(edition, selection, 5)
-    monkeypatch.setattr(slices, "MAX_BLOCKS", 0)
+    monkeypatch.setattr(edition._slicer("atlas_contratos"), "_most", 0)
     assert (entity.timeline(edition, who), tables.page(edition, selection, 5)) == sliced and sliced[0]
 
 

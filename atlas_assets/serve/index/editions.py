@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from atlas_assets.errors import NotFound
 from atlas_assets.lake.lake import Lake
@@ -33,11 +33,12 @@ class Editions:
         self._wanted = Position(0, 0)
         self._checked = self._started = 0.0
         self._lock, self._opening = threading.Lock(), threading.Lock()
-        self._opened = lru_cache(maxsize=5)(lambda position: Edition(lake, position, self.live))
+        opened = partial(Edition, lake, live=self.live)
+        self._latest, self._pinned = lru_cache(maxsize=1)(opened), lru_cache(maxsize=4)(opened)
 
     def _edition(self, position: Position) -> Edition:
         with self._opening:
-            return self._opened(position)
+            return (self._latest if position == self._wanted else self._pinned)(position)
 
     def look(self) -> int:
         """The latest release's number, or 0. Its index starts building if it is new."""
@@ -48,7 +49,7 @@ class Editions:
                 if self._next:
                     self._next.cancel()
                 if position.suppressions > self._wanted.suppressions:
-                    self._opened.cache_clear()
+                    self._pinned.cache_clear()
                 self._wanted, self._started = position, time.monotonic()
                 self._next = self._builder.submit(self._switch_to, position)
                 self._builder.submit(self._finish, position)

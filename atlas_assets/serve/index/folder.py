@@ -56,7 +56,7 @@ class Folder:
 
     def sweep(self) -> None:
         """Removes the files that this edition has not asked for."""
-        for path in self._root.glob("*.*"):
+        for path in self._root.glob("[0-9]*-*"):
             with suppress(FileNotFoundError):
                 unused = path not in self._used and path.stat().st_mtime < time.time() - _UNUSED_SECONDS
                 if unused or not path.name.startswith(self._prefix):

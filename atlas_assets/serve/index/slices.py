@@ -17,7 +17,8 @@ from atlas_assets.serve.index.shelf import Lookup, Shelf, Spec
 from atlas_assets.threads import in_threads
 
 _BLOCK = 64
-MAX_BLOCKS = 4000  # about 200 MB of contracts. Past that, a scan of the table is as quick and needs less memory
+# A slice that is spread over more of a table than this is no quicker than a scan, or needs too much memory.
+_MAX_BLOCKS, _MAX_SHARE, _FEW_BLOCKS = 4000, 0.3, 300
 
 
 class Slice(NamedTuple):
@@ -52,6 +53,8 @@ class Slicer:
         shelves = in_threads(shelf, files, f"indexing {table.name}")
         self._shelves = {file.sha256: one for file, one in zip(files, shelves, strict=True)}
         self._lookups = {key: Lookup(shelves, key) for key in keys}
+        blocks = sum(file.rows for file in files) / _BLOCK
+        self._most = min(_MAX_BLOCKS, max(_FEW_BLOCKS, _MAX_SHARE * blocks))
         self._retired = {file.sha256: parquet.read(lake, [file]) for p in stored for file in p.of("retired")}
 
     def holds(self, wanted: Slice) -> bool:
@@ -63,7 +66,7 @@ class Slicer:
         for wanted in slices:
             for shelf, numbers in self._lookups[wanted.key].numbers(wanted.values).items():
                 found[shelf] = np.union1d(found[shelf], numbers) if shelf in found else numbers
-        if sum(len(np.unique(shelf.blocks_of(numbers))) for shelf, numbers in found.items()) > MAX_BLOCKS:
+        if sum(len(np.unique(shelf.blocks_of(numbers))) for shelf, numbers in found.items()) > self._most:
             return None
         names: list[str] = []
 
