@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import os
 import random
 import resource
 import subprocess
@@ -61,6 +62,8 @@ def _retrieval(report):
         "above 0.531, aiming for 0.60",
         atlas > max(plain, 0.531),
     )
+    if model := os.environ.get("ATLAS_TEST_EMBEDDING_MODEL"):
+        report(f"The same, with {model}", juristcu.ndcg(juristcu.with_embeddings(model), juristcu.held_out), "nDCG@10")
 
 
 def run(report, scale):

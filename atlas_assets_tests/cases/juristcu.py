@@ -4,10 +4,11 @@ import csv
 import gzip
 import json
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
+from atlas_assets.cases.precedents.embeddings import Encoder, gains
 from atlas_assets.cases.precedents.ranking import Ranker
 
 
@@ -27,6 +28,16 @@ class JurisTcu:
     def atlas(self):
         ranker, everything = Ranker.build(self.texts, self.texts.__getitem__), np.ones(len(self.ids), bool)
         return lambda query: ranker.answering(query, everything)
+
+    def with_embeddings(self, model):
+        by_words, encoder = self.atlas(), Encoder(model)
+        vectors, everything = encoder.encode(self.texts), np.ones(len(self.ids), bool)
+
+        def search(query):
+            found = Counter(by_words(query))
+            return found + Counter(gains(vectors @ encoder.encode([query])[0], everything, found))
+
+        return search
 
     def plain_bm25(self):
         import bm25s

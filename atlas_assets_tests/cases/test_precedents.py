@@ -99,12 +99,18 @@ def test_real_sumulas_are_found_and_the_cancelled_ones_are_not(home, real):
 
 
 @pytest.mark.slow
-def test_embeddings_find_what_shares_no_word(library):
+def test_embeddings_find_what_shares_no_word(library, monkeypatch):
     """With a small English model, so the query is English too."""
     pytest.importorskip("onnxruntime")
-    home = Home(library.path, {"cases_embedding_model": "Xenova/all-MiniLM-L6-v2"})
-    if warning := open_index(home.lake)[0].warning:
-        pytest.skip(warning)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        hf_hub_download(model := "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    except errors.LocalEntryNotFoundError:
+        pytest.skip("the model cannot be downloaded")
+    home = Home(library.path, {"cases_embedding_model": model})
+    assert open_index(home.lake)[0].warning is None
 
     first = search(home, "electricity theft")[0]
 

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from atlas_assets.errors import AtlasError
 
 Vectors = NDArray[np.float32]
-_BATCH, _TOKENS = 32, 128
+_BATCH, _SORTED_TOGETHER, _TOKENS = 32, 1024, 128
+_WEIGHT = 0.6  # what a cosine of 1 adds; the mean cosine adds nothing
+_NEAREST = 50
 
 
 class Unavailable(AtlasError):
@@ -49,7 +51,19 @@ class Encoder:
         vectors: Vectors = (summed / np.linalg.norm(summed, axis=1, keepdims=True)).astype(np.float32)
         return vectors
 
+    def _sorted(self, texts: list[str]) -> Vectors:
+        """Texts of like length go together, since a batch is padded to its longest."""
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        batches = ([texts[place] for place in order[start : start + _BATCH]] for start in range(0, len(texts), _BATCH))
+        return np.vstack([*map(self._batch, batches)])[order.argsort()]
+
     def encode(self, texts: Iterable[str]) -> Vectors:
         """One unit vector a text."""
         stream = iter(texts)
-        return np.vstack([*map(self._batch, iter(lambda: list(itertools.islice(stream, _BATCH)), []))])
+        return np.vstack([*map(self._sorted, iter(lambda: list(itertools.islice(stream, _SORTED_TOGETHER)), []))])
+
+
+def gains(cosines: Vectors, allowed: NDArray[np.bool_], matched: Iterable[int]) -> dict[int, float]:
+    """What meaning adds to the rows that words matched, and to the nearest others."""
+    every = _WEIGHT * (cosines - cosines.mean()) / max(1e-6, 1 - cosines.mean()) * allowed
+    return {row: float(every[row]) for row in {*matched, *np.argsort(-every)[:_NEAREST].tolist()} if every[row] > 0}

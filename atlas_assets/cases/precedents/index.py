@@ -15,7 +15,7 @@ from atlas_assets import __version__
 from atlas_assets.cases.extraction.text import excerpt
 from atlas_assets.cases.phases.catalogue import Phase
 from atlas_assets.cases.precedents import citations, corpus, ranking
-from atlas_assets.cases.precedents.embeddings import Encoder, Unavailable, Vectors
+from atlas_assets.cases.precedents.embeddings import Encoder, Unavailable, Vectors, gains
 from atlas_assets.cases.precedents.model import Precedent
 from atlas_assets.cases.precedents.ranking import Flags, Ranker
 from atlas_assets.domain.tables.precedents import PRECEDENTS
@@ -29,8 +29,6 @@ from atlas_assets.progress import progress
 NO_PRECEDENTS = "no STJ precedent is in the latest release: run `atlas collect stj` or `atlas import stj FILE`"
 CITED = 1.5  # the match of a precedent that is cited by its number
 _LINK, _LINKING = 0.25, 5  # a precedent gains this share of the match of one of the best few results that cites it
-_SEMANTIC = 0.6  # what a cosine of 1 adds; the mean cosine adds nothing
-_NEAREST = 50
 _TEMA_PAGE = (
     "https://processo.stj.jus.br/repetitivos/temas_repetitivos/pesquisa.jsp"
     "?novaConsulta=true&tipo_pesquisa=T&cod_tema_inicial={0}&cod_tema_final={0}"
@@ -79,10 +77,8 @@ class Index:
 
         if self._semantic:
             encoder, vectors = self._semantic
-            cosines = vectors @ encoder.encode([query])[0]
-            gains = _SEMANTIC * (cosines - cosines.mean()) / max(1e-6, 1 - cosines.mean()) * allowed
-            for row in {*found, *np.argsort(-gains)[:_NEAREST].tolist()}:
-                add(row, float(gains[row]), "embeddings")
+            for row, gain in gains(vectors @ encoder.encode([query])[0], allowed, found).items():
+                add(row, gain, "embeddings")
         for row, (match, _) in best_first(found)[:_LINKING]:
             for name in self._table["cites"][row].as_py():
                 if self.rows.get(name, row) != row:
