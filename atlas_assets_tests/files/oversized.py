@@ -56,3 +56,18 @@ def workbook(header, *cells):
         for cell in cells:
             sheet.write_string(*cell)
     return saved.getvalue()
+
+
+def pdf_bomb(content, times):
+    """One page, whose content stream inflates to `content` that many times over."""
+    packer = zlib.compressobj()
+    first, again = (packer.compress(content) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    stream = first + again * (times - 1)
+    objects = (
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Count 1/Kids[3 0 R]>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R>>",
+        b"<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream" % (len(stream), stream),
+    )
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % numbered for numbered in enumerate(objects, 1))
+    return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF"

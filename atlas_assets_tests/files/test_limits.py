@@ -15,7 +15,16 @@ from atlas_assets.demo.world import COMPANIES, TOWNS
 from atlas_assets.publish.stages import with_work
 from atlas_assets.publish.verify import Verification
 from atlas_assets_tests.builders import a_contract, a_sanction, ceis, on
-from atlas_assets_tests.files.oversized import MIB, gzip_bomb, tar_of_many, workbook, zip_bomb, zip_of_many, zipped
+from atlas_assets_tests.files.oversized import (
+    MIB,
+    gzip_bomb,
+    pdf_bomb,
+    tar_of_many,
+    workbook,
+    zip_bomb,
+    zip_of_many,
+    zipped,
+)
 from atlas_assets_tests.home import Home
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")]
@@ -58,6 +67,8 @@ CASES = {
     "sheet": (("metadata", "import", "--table", "a.b"), 3 << 30, "larger than 64 MiB"),
     "parameters": (("rules", "apply"), 3 << 30, "larger than 64 MiB"),
     "PDF": (("cases", "submit"), 3 << 30, "100 M"),
+    "PDF of spaces": (("cases", "extract"), lambda: pdf_bomb(b" " * 16 * MIB, 200), "2 GiB"),
+    "PDF of text": (("cases", "extract"), lambda: pdf_bomb(b"BT /F 9 Tf (a) Tj ET " * 500_000, 20), "2 GiB"),
 }
 
 

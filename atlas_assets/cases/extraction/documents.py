@@ -9,7 +9,7 @@ from atlas_assets.cases.extraction import classify, sections
 from atlas_assets.cases.extraction.classify import Kind
 from atlas_assets.cases.extraction.model import Document, Extraction, Page
 from atlas_assets.cases.extraction.ocr import NO_OCR
-from atlas_assets.cases.extraction.pdf import read_pages
+from atlas_assets.cases.extraction.pdf import apart, read_pages
 from atlas_assets.cases.extraction.split import Part, split
 from atlas_assets.cases.extraction.text import check_digits_fit, excerpt, letters, one_line, plain
 from atlas_assets.errors import BadFile
@@ -158,4 +158,4 @@ def from_pages(pages: Sequence[Page]) -> Extraction:
 
 def extract(data: bytes, seconds: float) -> Extraction:
     """Raises `BadFile` for a PDF that cannot be read, or is no PROJUDI export."""
-    return from_pages(read_pages(data, seconds))
+    return from_pages(apart(read_pages, data, seconds, seconds=seconds))

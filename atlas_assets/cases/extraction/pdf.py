@@ -1,25 +1,38 @@
 """Reads a PDF with PDFium, and its scanned pages with Tesseract. Its metadata names the exporter, and is not read."""
 
 import math
-import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from atlas_assets.cases.errors import TimedOut
 from atlas_assets.cases.extraction import ocr, stamps
 from atlas_assets.cases.extraction.model import Page
 from atlas_assets.cases.extraction.text import letters, tidy
 from atlas_assets.errors import BadFile
+from atlas_assets.files.confined import confined
 from atlas_assets.progress import progress
 
-MAX_PAGES = 20_000
+T = TypeVar("T")
+MAX_PAGES, MAX_MEMORY = 20_000, 2 << 30
 _NO_TEXT, _LITTLE_TEXT = 25, 300  # letters; a scanner's watermark or another court's footer is little text
 _SCAN_PIXELS = 500_000
 _PROBED_PAGES = 5
-_PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
+_GRACE_SECONDS = 5  # so that a reader can say itself where its time ran out
+
+
+def apart(reader: Callable[..., T], *arguments: Any, seconds: float = 120) -> T:
+    """PDFium is not thread-safe, and aborts its process on a small file that expands without end."""
+    try:
+        return confined(reader, *arguments, memory=MAX_MEMORY, seconds=max(0, seconds) + _GRACE_SECONDS)
+    except MemoryError:
+        raise BadFile(
+            f"the PDF is damaged, or needs over {MAX_MEMORY >> 30} GiB of memory: export the case again, or in parts"
+        ) from None
+    except TimeoutError:
+        raise TimedOut("time ran out in reading the PDF") from None
 
 
 @contextmanager
@@ -29,19 +42,21 @@ def opened(data: bytes) -> Iterator[Any]:
     if b"%PDF-" not in data[:1024]:
         raise BadFile("the file is not a PDF" if data else "the file is empty")
     try:
-        with _PDFIUM:
-            pdf = pdfium.PdfDocument(data)
+        pdf = pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise BadFile("the PDF is encrypted: save a copy with no password, and send that") from None
         raise BadFile("the PDF is corrupt or truncated: export or download it again") from None
-    try:
+    with closing(pdf):
         if len(pdf) > MAX_PAGES:
             raise BadFile(f"the PDF has over {MAX_PAGES:,} pages: export the case in parts")
         yield pdf
-    finally:
-        with _PDFIUM:
-            pdf.close()
+
+
+def check(data: bytes) -> None:
+    """Raises `BadFile` unless it opens."""
+    with opened(data):
+        pass
 
 
 @contextmanager
@@ -49,7 +64,7 @@ def page_of(pdf: Any, number: int) -> Iterator[Any]:
     import pypdfium2 as pdfium
 
     try:
-        with _PDFIUM, closing(pdf[number - 1]) as page:
+        with closing(pdf[number - 1]) as page:
             yield page
     except pdfium.PdfiumError:
         raise BadFile(f"the PDF is corrupt at page {number}: export or download it again") from None
@@ -132,9 +147,8 @@ def _ocr(pdf: Any, number: int, seconds: float) -> str | None:
 
 
 def _bookmarks(pdf: Any) -> dict[int, str]:
-    with _PDFIUM:
-        targets = ((mark.get_dest(), mark.get_title()) for mark in pdf.get_toc())
-        return {index + 1: title for dest, title in targets if dest and (index := dest.get_index()) is not None}
+    targets = ((mark.get_dest(), mark.get_title()) for mark in pdf.get_toc())
+    return {index + 1: title for dest, title in targets if dest and (index := dest.get_index()) is not None}
 
 
 def read_pages(data: bytes, seconds: float) -> list[Page]:

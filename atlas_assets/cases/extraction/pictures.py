@@ -8,7 +8,7 @@ from typing import Any
 
 from atlas_assets.brazil import cpf
 from atlas_assets.cases.extraction import ocr
-from atlas_assets.cases.extraction.pdf import has_large_image, opened, page_of, rendered
+from atlas_assets.cases.extraction.pdf import apart, has_large_image, opened, page_of, rendered
 from atlas_assets.errors import NotFound
 
 Box = tuple[int, int, int, int]
@@ -45,8 +45,7 @@ def _scanned(picture: Any) -> Iterator[Box]:
         yield left, top, left + width, top + height
 
 
-def page_image(data: bytes, number: int) -> bytes:
-    """A PNG. A CPF in a scan is hidden only if OCR reads it."""
+def _png(data: bytes, number: int) -> bytes:
     from PIL import ImageDraw
 
     with opened(data) as pdf:
@@ -61,3 +60,8 @@ def page_image(data: bytes, number: int) -> bytes:
     picture.thumbnail((_HEIGHT, _HEIGHT))
     picture.save(image := io.BytesIO(), "PNG")
     return image.getvalue()
+
+
+def page_image(data: bytes, number: int) -> bytes:
+    """A PNG. A CPF in a scan is hidden only if OCR reads it."""
+    return apart(_png, data, number)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from atlas_assets.brazil.dates import now
 from atlas_assets.cases.errors import WrongState
-from atlas_assets.cases.extraction.pdf import opened
+from atlas_assets.cases.extraction.pdf import apart, check
 from atlas_assets.cases.extraction.text import excerpt, one_line, tidy
 from atlas_assets.cases.workflow import states, vault
 from atlas_assets.cases.workflow.options import Options, check_size, max_upload_bytes
@@ -62,8 +62,8 @@ def submit(
         raise UsageError(f"source_system {source_system[:40]!r} is not supported: only projudi is")
     options, reason = Options.default(lake.settings).changed(**given), typed(reason, "the reason")
     check_size(lake.settings, len(data))
-    with opened(data):
-        digest = vault.put(lake, data)
+    apart(check, data)
+    digest = vault.put(lake, data)
     case_id = f"case_{digest[:32]}"
     with lease(lake.catalog, case_id):
         earlier = states.select(lake, executions.c.case_id == case_id)
