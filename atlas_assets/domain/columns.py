@@ -4,6 +4,8 @@ from atlas_assets.brazil import cnpj, ibge
 from atlas_assets.metadata.model import MONEY, Column
 
 YEAR = Column("ano", "INTEGER", "The year", required=True, unit="year", level="ano")
+# Pins a group of rows: SHA-256 of their content hashes, sorted and joined with nothing between.
+SET_HASH_SQL = "sha256(array_to_string(list_sort(list(content_hash)), ''))"
 
 
 def text(name: str, description: str, origin: str | None = None, required: bool = False) -> Column:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from atlas_assets.sources.model import Usual
+from atlas_assets.sources.usual import Usual
 
 _MAX_SAFE_INTEGER = 2**53 - 1
 _SORTED = msgspec.json.Encoder(order="sorted")

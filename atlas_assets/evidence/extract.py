@@ -17,7 +17,8 @@ from atlas_assets.evidence import masking
 from atlas_assets.evidence.canonical import canonical, canonical_usual, content_hash, urn
 from atlas_assets.files.document import Document
 from atlas_assets.lake.store import Store
-from atlas_assets.sources.model import Parsed, Record, Reject, Source, Total, Usual
+from atlas_assets.sources.model import Parsed, Record, Reject, Source, Total
+from atlas_assets.sources.usual import Usual
 
 BATCH_RECORDS = 10_000
 MAX_REPORTED = 50

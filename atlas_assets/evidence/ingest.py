@@ -90,6 +90,7 @@ class _Ingestion:
                 self.files[key] = [*(good[key].of("rows", "seen", "people") if key in good else ()), *p.of("coverage")]
         self.suppressed = pa.array(suppressions.urns(lake.catalog, source.slug), pa.string())
         self.ledger = coverage.Ledger(con, source)
+        self.holdings = versions.Holdings(lake, con)
         self.extractions: dict[int, Extraction] = {}
         self.covered: dict[str, str] = {}
         self.new_versions: Counter[int] = Counter()
@@ -170,7 +171,7 @@ class _Ingestion:
         columns |= {"dia": wave["dia"].cast(pa.date32()), "linha": pa.arange(0, wave.num_rows)}
         self.con.register("incoming", pa.table(columns).drop_columns(_NOT_FOR_VERSIONS).combine_chunks())
         self.ledger.note_incoming()
-        decided = versions.assign(self.lake, self.con, self.files, self.source.grain)
+        decided = versions.assign(self.lake, self.con, self.holdings, self.files, self.source.grain)
         rows = pa.table(columns | {name: decided[name] for name in decided.column_names})
         if len(self.suppressed):  # they count towards the publisher's total, and are never stored
             rows = rows.filter(pc.invert(pc.is_in(rows["urn"], self.suppressed)))

@@ -29,23 +29,37 @@ def _stored(lake: Lake, files: Sequence[File]) -> str:
     return " UNION ALL ".join([none, *parts])
 
 
-def _holding_any(lake: Lake, con: Connection, files: Sequence[File]) -> list[File]:
-    """The files that hold any incoming record. Only their `urn` column is read."""
-    if not files:
-        return []
-    query = f"SELECT DISTINCT filename FROM {lake.scan(files, 'filename = true')} SEMI JOIN incoming USING (urn)"
-    found = {path for (path,) in con.execute(query).fetchall()}
-    return [file for file, path in zip(files, lake.paths(files), strict=True) if path in found]
+class Holdings:
+    """Which stored file holds which record, by hash. Each file is read once, however many waves come."""
+
+    def __init__(self, lake: Lake, con: Connection) -> None:
+        self._lake, self._con = lake, con
+        self._numbers: dict[File, int] = {}
+        con.execute("CREATE TABLE guardados (registro UBIGINT, arquivo UINTEGER)")
+
+    def of_incoming(self, files: Sequence[File]) -> list[File]:
+        """Those of the files that may hold a record of the table `incoming`."""
+        if new := list({file.sha256: file for file in files if file not in self._numbers}.values()):
+            first = len(self._numbers)
+            self._con.execute(
+                f"INSERT INTO guardados SELECT hash(urn), {first} + file_index FROM {self._lake.scan(new)}"
+            )
+            self._numbers |= {file: number for number, file in enumerate(new, first)}
+        query = "SELECT DISTINCT arquivo FROM guardados WHERE registro IN (SELECT hash(urn) FROM incoming)"
+        found = {number for (number,) in self._con.execute(query).fetchall()}
+        return [file for file, number in self._numbers.items() if number in found]
 
 
-def assign(lake: Lake, con: Connection, stored: Mapping[str, Sequence[File]], grain: Grain) -> pa.Table:
+def assign(
+    lake: Lake, con: Connection, holdings: Holdings, stored: Mapping[str, Sequence[File]], grain: Grain
+) -> pa.Table:
     """For each `linha` of the table `incoming`: its partition and, if it is a new version, `versao`.
 
     A run of equal contents in a record's timeline is one version, so A, B, A is three. A record stays
     in the partition where it was first stored.
     """
     partitions = {file: key for key, group in stored.items() for file in group if file.role in ("rows", "seen")}
-    files = _holding_any(lake, con, list(partitions))
+    files = holdings.of_incoming(list(partitions))
     places = ", ".join(f"({literal(lake.paths([file])[0])}, {literal(partitions[file])})" for file in files)
     return con.sql(f"""
         WITH known AS MATERIALIZED (

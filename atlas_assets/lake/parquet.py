@@ -16,6 +16,11 @@ _BATCH_ROWS = 30_000
 _REWRITTEN_KEYS = 2_000
 
 
+def is_repetitive(column: pa.Array | pa.ChunkedArray) -> bool:
+    plain = not (pa.types.is_nested(column.type) or pa.types.is_null(column.type))
+    return plain and bool(pc.count_distinct(column.slice(0, 200)).as_py() < 100)
+
+
 def write(
     lake: Lake,
     rows: pa.Table,
@@ -26,14 +31,7 @@ def write(
 ) -> File:
     sink = pa.BufferOutputStream()
     # Dictionaries and statistics cost more than they save on hashes and long text.
-    sample = rows.slice(0, 200)
-    repetitive = [
-        field.name
-        for field in rows.schema
-        if not pa.types.is_nested(field.type)
-        and not pa.types.is_null(field.type)
-        and pc.count_distinct(sample[field.name]).as_py() < 100
-    ]
+    repetitive = [name for name in rows.column_names if is_repetitive(rows[name])]
     pq.write_table(
         rows.replace_schema_metadata(),
         sink,

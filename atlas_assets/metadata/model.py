@@ -100,8 +100,8 @@ class Slicing:
     row: of the result, and of each table of which `compute` then sees only those slices. For a table that it sees
     whole, `reach` is a query for the `ano` (or null) and the `fatia` that the rows in `mudadas` bear on.
     It may read `particoes`, the outdated partitions.
-    With `towns`, slices are `town_sql`, and `compute` may read the cut tables' coverage of periods. It may read no other
-    coverage of the tables named here. A change to any other table touches every slice.
+    With `towns`, slices are `town_sql`, and `compute` may read the cut tables' coverage of periods. It may read no
+    other coverage of the tables named here. A change to any other table touches every slice.
     """
 
     result: str

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from atlas_assets.evidence import masking
+from atlas_assets.lake import parquet
 from atlas_assets.metadata.model import Table
 
 HASHED = {"payload_canonico": "content_hash", "manifesto": "manifesto_hash"}
@@ -64,15 +65,12 @@ def hashes(table: Table, rows: pa.Table) -> str | None:
 
 def no_cpf(table: Table, rows: pa.Table) -> str | None:
     """No text holds a full CPF."""
-    for column in table.columns:
-        if column.type.startswith("VARCHAR") and not column.digest and column.name in rows.column_names:
-            values = pc.list_flatten(rows[column.name]) if column.type.endswith("[]") else rows[column.name]
-            if found := masking.replacements(values):
-                return f"{len(found)} full CPF(s) in {column.name}"
-    for field in rows.schema:  # a bulk table's other columns are its files' own, and are not declared
-        undeclared = field.name not in table.names and pa.types.is_string(field.type)
-        if undeclared and (found := masking.replacements(pc.unique(rows[field.name]))):
-            return f"{len(found)} full CPF(s) in {field.name}"
+    digests = {column.name for column in table.columns if column.digest}
+    for name in rows.column_names:  # a bulk table's other columns are its files' own, and are not declared
+        values = pc.list_flatten(rows[name]) if pa.types.is_list(rows[name].type) else rows[name]
+        is_text = name not in digests and pa.types.is_string(values.type)
+        if is_text and masking.replacements(pc.unique(values) if parquet.is_repetitive(values) else values):
+            return f"a full CPF in {name}"
     return None
 
 

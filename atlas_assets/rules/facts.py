@@ -6,11 +6,12 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+from atlas_assets.domain.columns import SET_HASH_SQL
 from atlas_assets.domain.inputs import Inputs
 from atlas_assets.rules.model import InputSet, Parameter
 
 # The `records` and `sha256` of an input set. A comparison's reader and `atlas verify` recompute them with this.
-SET_SUMMARY_SQL = "count(*), sha256(array_to_string(list_sort(list(content_hash)), ''))"
+SET_SUMMARY_SQL = f"count(*), {SET_HASH_SQL}"
 
 
 @dataclass

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
-
-import msgspec
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from atlas_assets.files.document import Document
 from atlas_assets.metadata.model import Grain
@@ -27,17 +25,6 @@ class Kind:
     whole: bool = False  # one file lists every record, so a complete one shows which were removed
     directory: bool = False  # only lists who exists, so says nothing of whether an ente's own data was collected
     by_seat: bool = False  # listed by where a body sits, so a town's file holds some of other governments' too
-
-
-Whole = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
-
-
-class Usual(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    """A record whose fields and codes are all known. It is read and put in canonical form at a third of a dict's cost.
-
-    A field is text, a boolean, a date, a `Whole` or another `Usual`, and by default None. The record's own fields
-    may also be `Any`, as each fraction must be.
-    """
 
 
 class Record(NamedTuple):

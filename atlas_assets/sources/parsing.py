@@ -1,40 +1,17 @@
 """What parsers share: a bad record becomes a reject, a bad file an error, and a CPF a mask."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from decimal import Decimal
-from functools import cache
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 
 from atlas_assets.brazil import cpf
 from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
-from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import Sheet
-from atlas_assets.sources.model import Record, Reject, Usual
+from atlas_assets.sources.model import Record, Reject
 
 _RECORD_ERRORS = (ValueError, msgspec.ValidationError)
-
-
-@cache
-def _decoder(shape: Any, records: str, *others: str) -> msgspec.json.Decoder[Any]:
-    page = TypedDict("page", {records: list[shape], **dict.fromkeys(others, Any)})  # type: ignore[misc]
-    return msgspec.json.Decoder(page | list[shape], float_hook=Decimal)
-
-
-def usual_json(document: Document, shape: type[Usual], records: str, *others: str) -> Any:
-    """As `Document.json`. An array of records that all fit `shape`, alone or in the member `records`, holds those."""
-    if document.is_json:
-        with suppress(msgspec.DecodeError, ValueError, RecursionError):
-            return _decoder(shape, records, *others).decode(document.read())
-    return document.json(lines=True)
-
-
-def as_dict(item: Any) -> Any:
-    """A record as `Document.json` gives it, but for its nulls."""
-    return msgspec.to_builtins(item, builtin_types=[Decimal]) if isinstance(item, Usual) else item
 
 
 def attempt(make: Callable[[Any, str], Record], item: Any, locator: str) -> Record | Reject:

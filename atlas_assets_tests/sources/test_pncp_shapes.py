@@ -13,7 +13,8 @@ from atlas_assets.demo.world import PERSON_CPF, TOWNS
 from atlas_assets.evidence.canonical import canonical, canonical_usual
 from atlas_assets.files.document import Document
 from atlas_assets.files.output import JSON
-from atlas_assets.sources.model import Record, Usual
+from atlas_assets.sources import usual as shapes
+from atlas_assets.sources.model import Record
 from atlas_assets.sources.pncp.records import CONTRACT, PURCHASE, parse_contracts, parse_purchases
 from atlas_assets_tests.builders import a_contract
 
@@ -34,7 +35,7 @@ SAMPLES = {
 def read(parse, page):
     """The items, and how many of them came in their usual shape."""
     items = list(parse(Document.of("pagina.json", page)))
-    usual = [isinstance(item, Record) and isinstance(item.data, Usual) for item in items]
+    usual = [isinstance(item, Record) and isinstance(item.data, shapes.Usual) for item in items]
     return [
         item._replace(data=(canonical_usual if fits else canonical)(item.data)) if isinstance(item, Record) else item
         for item, fits in zip(items, usual, strict=True)
@@ -56,6 +57,18 @@ def test_any_value_in_any_field_reads_the_same(name, data):
     changes = data.draw(st.dictionaries(st.sampled_from([*sorted(kind.fields), "novo"]), VALUES, max_size=2))
     page = JSON.encode({"data": [sample | changes], "totalRegistros": 1})
     assert read(parse, page)[0] == as_plain_json(parse, page)
+
+
+@pytest.mark.parametrize("saved", ["array", "page", "pages", "lines", "lines of pages"])
+def test_a_large_file_is_read_a_record_at_a_time_to_the_same_result(monkeypatch, saved):
+    records = [a_contract(1), a_contract(2, novo=None), 5, a_contract(3, processo=7), a_contract(4)]
+    pages = [{"data": part, "totalRegistros": 5} for part in (records[:2], records[2:])]
+    values = {"array": [records], "page": [{"data": records}], "pages": [pages], "lines": records}.get(saved, pages)
+    file = b"\n".join(map(JSON.encode, values))
+    expected = as_plain_json(parse_contracts, file)
+    monkeypatch.setattr(shapes, "LARGE_BYTES", 100)
+    assert read(parse_contracts, file) == (expected, 2)
+    assert sum(isinstance(item, Record) for item in expected) == 4
 
 
 @pytest.mark.parametrize(

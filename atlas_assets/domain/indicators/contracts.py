@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from atlas_assets.domain.columns import SET_HASH_SQL
 from atlas_assets.domain.indicators.population import DERIVED, SO_FAR, per_capita_sql
 from atlas_assets.domain.inputs import Inputs
 from atlas_assets.domain.tables.places import OBSERVATIONS
@@ -26,7 +27,7 @@ def _compute(inputs: Inputs) -> "pa.Table":
     totals = inputs.arrow(f"""
         SELECT ente_codigo AS codigo_ibge, ano, count(*) AS contratos, count(DISTINCT fornecedor_raiz) AS empresas,
             sum(valor_global) AS soma, max(valor_global) AS maior, count(*) - count(valor_global) AS sem_valor,
-            sha256(array_to_string(list_sort(list(content_hash)), '')) AS hash_raw, min(urn) AS urn,
+            {SET_HASH_SQL} AS hash_raw, min(urn) AS urn,
             arg_min(evidence_uid, urn) AS evidence_uid, arg_min(content_hash, urn) AS content_hash
         FROM {_TABLE} WHERE length(ente_codigo) > 1 AND receita IS NOT TRUE GROUP BY ALL""")
     years = map(inputs.coverage(_TABLE, "contrato").year, totals["codigo_ibge"].to_pylist(), totals["ano"].to_pylist())

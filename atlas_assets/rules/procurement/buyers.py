@@ -12,6 +12,7 @@ from atlas_assets.domain.inputs import Coverage
 from atlas_assets.metadata.model import town_sql
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import InputSet, collect_command
+from atlas_assets.sources import all_sources
 
 CONTRACTS, PURCHASES = "atlas_contratos", "atlas_contratacoes"
 RS_TENDERS, RS_CONTRACTS, SP_EXPENSES = "atlas_licitacoes", "atlas_contratos_rs", "atlas_despesas"
@@ -49,8 +50,7 @@ class BuyerYear:
         """The command that collects these sources for this buyer and year."""
         if ibge.is_municipality(self.buyer):
             return collect_command(sources, self.ente, self.year)
-        state = {"tce-rs": "43", "tce-sp": "35"}.get(self.source)
-        return collect_command(sources, state, self.year)
+        return collect_command(sources, all_sources()[self.source].reach[0], self.year)
 
     @cached_property
     def remedy(self) -> str:

@@ -13,7 +13,7 @@ from atlas_assets.brazil import cnpj, cpf, ibge
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.sources.model import Kind, Parsed, Record, Total
-from atlas_assets.sources.parsing import as_dict, each_item, hide_person, usual_json
+from atlas_assets.sources.parsing import each_item, hide_person
 from atlas_assets.sources.pncp import shapes
 from atlas_assets.sources.pncp.shapes import (
     Body,
@@ -25,6 +25,7 @@ from atlas_assets.sources.pncp.shapes import (
     UsualPurchase,
     UsualUnit,
 )
+from atlas_assets.sources.usual import Pages, as_dict
 
 _SPHERES: dict[tuple[str, ...], frozenset[Any]] = {("orgaoEntidade", "esferaId"): frozenset(get_args(shapes.Sphere))}
 CONTRACT = Kind(
@@ -46,6 +47,7 @@ PURCHASE = Kind(
     by_seat=True,
 )
 
+_CONTRACTS, _PURCHASES = (Pages(shape, ("data", "totalRegistros")) for shape in (UsualContract, UsualPurchase))
 _KEY = re.compile(cnpj.PATTERN + r"-([12])-\d+/\d{4}")
 _PLAIN = Decimal(shapes.MAX_AMOUNT) / 2
 P = TypeVar("P", bound=Published)
@@ -77,9 +79,7 @@ def _ente(sphere: str | None, place: str, uf: str | None) -> str | None:
 
 
 def _check_key(item: Any, wanted: str) -> None:
-    key = (
-        item.key if isinstance(item, UsualPublished) else item.get("numeroControlePNCP") if type(item) is dict else None
-    )
+    key = item.get("numeroControlePNCP") if type(item) is dict else getattr(item, "key", None)
     if not (match := _KEY.fullmatch(key) if type(key) is str else None):
         raise ValueError("no valid numeroControlePNCP")
     if match[1] != wanted:
@@ -143,7 +143,7 @@ def _is_envelope(page: Any) -> bool:
     return isinstance(page, dict) and isinstance(page.get("data"), dict | list)
 
 
-def _parse(page: Any, make: Callable[[Any, str], Record], path: str = "") -> Iterator[Parsed]:
+def _parse(pages: Pages, page: Any, make: Callable[[Any, str], Record], path: str = "") -> Iterator[Parsed]:
     while _is_envelope(page):  # a saved exchange nests it
         if type(page.get("totalRegistros")) is int:
             yield Total(page["totalRegistros"])
@@ -152,16 +152,17 @@ def _parse(page: Any, make: Callable[[Any, str], Record], path: str = "") -> Ite
         page = [page]
     if not isinstance(page, list):
         raise BadFile("it is not a PNCP page: it has no `data` array of records")
-    if not path and page and all(_is_envelope(item) or type(item) is list for item in page):  # pages saved together
-        for place, item in enumerate(page):
-            yield from _parse(item, make, f"/{place}")
+    # Pages may be saved together.
+    if not path and page and all(_is_envelope(item) or type(item) is list for item in pages.items(page)):
+        for place, item in enumerate(pages.items(page)):
+            yield from _parse(pages, item, make, f"/{place}")
     else:
-        yield from each_item(page, make, path)
+        yield from each_item(pages.items(page), make, path)
 
 
 def parse_contracts(document: Document) -> Iterator[Parsed]:
-    return _parse(usual_json(document, UsualContract, "data", "totalRegistros"), _contract)
+    return _parse(_CONTRACTS, _CONTRACTS.read(document), _contract)
 
 
 def parse_purchases(document: Document) -> Iterator[Parsed]:
-    return _parse(usual_json(document, UsualPurchase, "data", "totalRegistros"), _purchase)
+    return _parse(_PURCHASES, _PURCHASES.read(document), _purchase)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from atlas_assets.sources.model import Usual, Whole
+from atlas_assets.sources.usual import Usual, Whole, sorted_fields
 
 MAX_AMOUNT = 1e19
 Amount = Annotated[float, msgspec.Meta(gt=-MAX_AMOUNT, lt=MAX_AMOUNT)]
@@ -93,6 +93,7 @@ class UsualPublished(Usual, kw_only=True):
     emenda_parlamentar: bool | None = None
 
 
+@sorted_fields
 class UsualContract(UsualPublished, kw_only=True):
     numero_controle_pncp_compra: str | None = None
     numero_controle_pncp_ata: str | None = None
@@ -125,6 +126,7 @@ class UsualContract(UsualPublished, kw_only=True):
     tem_remanejamento: bool | None = None
 
 
+@sorted_fields
 class UsualPurchase(UsualPublished, kw_only=True):
     modalidade_id: Modality
     modalidade_nome: str | None = None
