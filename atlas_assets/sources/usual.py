@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
-from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, cast
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, TypeVar, cast
 
 import msgspec
 
@@ -44,7 +44,7 @@ def as_dict(item: Any) -> Any:
 def _decoder(shape: Any, *members: str) -> msgspec.json.Decoder[Any]:
     """Of one record or, with `members`, of a page."""
     if members:
-        page = TypedDict("page", {**dict.fromkeys(members, Any), members[0]: list[shape]})  # type: ignore[misc]
+        page = TypedDict("page", {**dict.fromkeys(members, NotRequired[Any]), members[0]: list[shape]})  # type: ignore[misc]
         shape = page | list[shape]
     return msgspec.json.Decoder(shape, float_hook=Decimal)
 
