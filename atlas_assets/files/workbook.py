@@ -20,7 +20,8 @@ from atlas_assets.errors import BadFile
 
 MAX_MEMORY = 1 << 30
 _AT_ONCE = threading.Semaphore(2)
-_Sheet = list[tuple[int, list[str]]]
+_Sheet = list[msgspec.Raw]  # rows stay encoded until they are used, to take less memory
+_ROW = msgspec.msgpack.Decoder(tuple[int, list[str]])
 
 
 def sheets(data: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
@@ -41,7 +42,7 @@ def sheets(data: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
 def _padded(rows: _Sheet) -> Iterator[tuple[int, list[str]]]:
     """No row is shorter than the header above it."""
     width = 0
-    for line, cells in rows:
+    for line, cells in map(_ROW.decode, rows):
         width = max(width, len(cells))
         yield line, cells + [""] * (width - len(cells))
 
@@ -52,10 +53,10 @@ def _text(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _filled(row: list[Any]) -> list[str]:
+def _encoded(line: int, row: list[Any]) -> msgspec.Raw:
     while row[-1] == "":
         row.pop()
-    return list(map(_text, row))
+    return msgspec.Raw(msgspec.msgpack.encode((line, list(map(_text, row)))))
 
 
 def _main() -> None:
@@ -69,7 +70,7 @@ def _main() -> None:
         book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
         for name in book.sheet_names:
             rows = enumerate(book.get_sheet_by_name(name, load_merged_cells=False).iter_rows(), 1)
-            found.append([(line, _filled(row)) for line, row in rows if row.count("") < len(row)])
+            found.append([_encoded(line, row) for line, row in rows if row.count("") < len(row)])
     except CalamineError as error:
         sys.exit(str(error))
     sys.stdout.buffer.write(msgspec.msgpack.encode(found))

@@ -274,7 +274,7 @@ def test_no_sheet_of_suppliers_is_passed_over():
         sheet.append(row)
     book.save(saved)
 
-    entries = read_list(Document.of("lista", gzip.compress(saved.getvalue())), Layout())
+    entries = read_list(Document.of("lista", gzip.compress(saved.getvalue())), Layout(date_column="DATA"))
 
     assert [(entry.number, entry.day, entry.problem) for entry in entries] == [
         (COMPANIES[0].cnpj, date(2026, 9, 30), None),

@@ -57,7 +57,7 @@ def _columns(columns: Sequence[str], patterns: Sequence[str]) -> list[str]:
 
 
 def _date_column(columns: Sequence[str], layout: Layout) -> str | None:
-    if layout.date_column:
+    if layout.date_column in columns:
         return layout.date_column
     found = _columns(columns, _DATE_HEADERS)
     if found and f"{found[0]}#2" in columns:
@@ -133,6 +133,8 @@ def _entries(sheet: Sheet, layout: Layout, is_first: bool) -> Iterator[Entry]:
     if f"{_CNPJ}#2" in sheet.columns:
         raise BadFile("two columns may hold the supplier's CNPJ: rename the other one")
     dates, names = _date_column(sheet.columns, layout), next(iter(_columns(sheet.columns, _NAME_HEADERS)), None)
+    if is_first and layout.date_column not in (None, dates):
+        raise BadFile(f"no column is named {layout.date_column!r}")
     if is_first and not (dates or layout.on):
         raise BadFile("no column is named `data`: add one, name it with --date-column, or give one date with --on")
     last = next(filter(None, reversed(sheet.columns)))
@@ -146,7 +148,7 @@ def read_list(document: Document, layout: Layout) -> list[Entry]:
     """A fault of one row stays with that row. A fault that casts doubt on all of them refuses the file."""
     aliases = dict.fromkeys([layout.cnpj_column] if layout.cnpj_column else _CNPJ_HEADERS, _CNPJ)
     try:
-        sheets = list(read_sheets(document.single(), [_CNPJ, *filter(None, [layout.date_column])], aliases=aliases))
+        sheets = list(read_sheets(document.single(), [_CNPJ], [*filter(None, [layout.date_column])], aliases))
     except NoHeader as error:
         raise BadFile(f"{error}. A list is a CSV or XLSX with the headers `cnpj` and `data`") from None
     lists = (sheet for sheet in sheets if not set(Match.__struct_fields__) <= set(sheet.columns))  # a receipt's detail
