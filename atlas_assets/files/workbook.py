@@ -5,18 +5,15 @@ with one stray cell can ask for 3 GB, and the portal takes such files from anyon
 """
 
 import io
-import resource
-import subprocess
-import sys
 import threading
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from atlas_assets.errors import BadFile
+from atlas_assets.files.confined import confined
 
 MAX_MEMORY = 1 << 30
 _AT_ONCE = threading.Semaphore(2)
@@ -26,17 +23,17 @@ _ROW = msgspec.msgpack.Decoder(tuple[int, list[str]])
 
 def sheets(data: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
     """Each sheet's filled rows, with their numbers."""
-    with _AT_ONCE:
-        child = subprocess.run([sys.executable, "-P", "-m", __name__], input=data, capture_output=True)
-    if child.returncode < 0 or b"MemoryError" in child.stderr or b"Cell limit exceeded" in child.stderr:
+    try:
+        with _AT_ONCE:
+            found = confined(_read, data, memory=MAX_MEMORY)
+    except MemoryError:
         raise BadFile(
             f"the workbook needs over {MAX_MEMORY >> 30} GiB of memory: "
             "delete any stray cell far from the table, or save the table as CSV"
-        )
-    if child.returncode:
-        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise BadFile(f"the workbook cannot be read ({cause[:200]})")
-    return map(_padded, msgspec.msgpack.decode(child.stdout, type=list[_Sheet]))
+        ) from None
+    except OSError as error:  # calamine panicked
+        raise BadFile(f"the workbook cannot be read ({error}): save the table as CSV") from error
+    return map(_padded, msgspec.msgpack.decode(found, type=list[_Sheet]))
 
 
 def _padded(rows: _Sheet) -> Iterator[tuple[int, list[str]]]:
@@ -59,22 +56,17 @@ def _encoded(line: int, row: list[Any]) -> msgspec.Raw:
     return msgspec.Raw(msgspec.msgpack.encode((line, list(map(_text, row)))))
 
 
-def _main() -> None:
+def _read(data: bytes) -> bytes:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with suppress(ValueError):  # a lower limit is already in force, or this is macOS, which has none
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     found = []
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in book.sheet_names:
             rows = enumerate(book.get_sheet_by_name(name, load_merged_cells=False).iter_rows(), 1)
             found.append([_encoded(line, row) for line, row in rows if row.count("") < len(row)])
     except CalamineError as error:
-        sys.exit(str(error))
-    sys.stdout.buffer.write(msgspec.msgpack.encode(found))
-
-
-if __name__ == "__main__":
-    _main()
+        if "Cell limit exceeded" in str(error):
+            raise MemoryError from None
+        raise BadFile(f"the workbook cannot be read ({error})") from None
+    return msgspec.msgpack.encode(found)

@@ -127,5 +127,6 @@ def suppress(lake: Lake, identifier: str, reason: str, by: str) -> Plan:
                     connection.execute(update.values(corpo=msgspec.json.encode(changed).decode()))
         for file in found.files:
             lake.store.remove(file.area, file.sha256)
-        shutil.rmtree(lake.settings.home / "index", ignore_errors=True)  # the portal's copy, which it builds again
+        for copy in ("index", "precedents"):  # the portal's and the search's, which they build again
+            shutil.rmtree(lake.settings.home / copy, ignore_errors=True)
     return found

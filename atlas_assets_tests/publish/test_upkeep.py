@@ -121,8 +121,12 @@ def test_a_suppressed_record_leaves_every_release_and_stays_out(tmp_path):
     assert files_with(home, SECRET)
     assert "would suppress" in home.cli("suppress", urn, "--reason", "Ordem 1").stdout and files_with(home, SECRET)
 
+    copies = [home.path / name for name in ("index", "precedents")]
+    for copy in copies:
+        copy.mkdir()
     done = home.cli("suppress", version.evidence_uid, "--reason", "Ordem 1", "--by", "ana", "--apply")
     assert done.exit_code == 0, done.stderr
+    assert not any(copy.exists() for copy in copies)
     assert not files_with(home, SECRET)
     for release in (1, 2, home.release):
         marker = home.value("SELECT payload_canonico FROM atlas_evidences WHERE urn = ?", [urn], release)
@@ -147,7 +151,6 @@ def test_a_suppressed_record_leaves_every_release_and_stays_out(tmp_path):
 
 @pytest.mark.slow
 def test_suppression_reaches_comparisons_and_bulk_rows(home):
-    pytest.importorskip("datasus_dbc")
     layers = ("evidence", "domain", "comparisons")
     assert not home.collect("siconfi", only=layers)
     file = home.file(dbc([("CODMUNRES", "C", 6, 0)], [("120040",)]), "DOAC2022.dbc")
