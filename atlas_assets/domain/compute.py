@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -13,22 +13,52 @@ from atlas_assets.lake.publications import Publication
 from atlas_assets.lake.relations import table_sql
 from atlas_assets.metadata.model import ROW_HASH, UID, UNDATED, Derivation, Grain, Table
 
-Slices = frozenset[tuple[int | None, int]]  # each a year, where the grain is yearly, and a slice's hash
 _PARTITION_COLUMN = {Grain.YEAR: "lpad(ano::VARCHAR, 4, '0')", Grain.MONTH: "mes", Grain.NONE: "NULL"}
 _GROUP_ROWS = 300_000
+ByPartition = Mapping[str, Sequence[Publication]]
 
 
-def groups(partitions: Collection[str], inputs: Mapping[str, Sequence[Publication]]) -> Iterator[list[str]]:
+class Slices(NamedTuple):
+    """`keys` are pairs of a year, where the grain is yearly, and a slice's hash, or its remainder by `modulus`."""
+
+    keys: frozenset[tuple[int | None, int]]
+    modulus: int | None = None
+
+    def declare(self, con: Connection) -> None:
+        years, hashes = zip(*self.keys, strict=True)
+        con.register("fatias", pa.table({"ano_da_fatia": pa.array(years, "int32"), "fatia": pa.array(hashes, "u8")}))
+
+    def of(self, rows: str, key: str, year: str | None = None) -> str:
+        """SQL for those of `rows` that are in these slices."""
+        same = f"f.fatia = hash({key})" + (f" % {self.modulus}" if self.modulus else "")
+        return f"(FROM {rows} t SEMI JOIN fatias f ON {same}{f' AND ano_da_fatia = {year}' if year else ''})"
+
+
+def _own_rows(partitions: Sequence[str], inputs: ByPartition) -> int:
+    return sum(p.rows for key in partitions for p in inputs[key] if p.partition.startswith(key))
+
+
+def groups(partitions: Collection[str], inputs: ByPartition) -> Iterator[list[str]]:
     """Partitions to compute together: few enough to fit in memory, however many years are stored."""
     group: list[str] = []
-    rows = 0
     for partition in sorted(partitions):
-        group.append(partition)
-        if (rows := rows + sum(p.rows for p in inputs[partition] if p.partition.startswith(partition))) >= _GROUP_ROWS:
+        if _own_rows(group := [*group, partition], inputs) >= _GROUP_ROWS:
             yield group
-            group, rows = [], 0
+            group = []
     if group:
         yield group
+
+
+def passes(
+    derivation: Derivation, partitions: Collection[str], inputs: ByPartition
+) -> Iterator[tuple[list[str], Slices | None]]:
+    """What computes the partitions whole. A monthly result is as long as its input, so a long one takes many passes."""
+    for group in groups(partitions, inputs):
+        count = _own_rows(group, inputs) // _GROUP_ROWS
+        if derivation.slicing and derivation.grain is Grain.MONTH and count > 1:
+            yield from ((group, Slices(frozenset({(None, rest)}), count)) for rest in range(count))
+        else:
+            yield group, None
 
 
 def views(
@@ -47,13 +77,6 @@ def views(
     return found
 
 
-def in_slices(rows: str, key: str, year: str | None) -> str:
-    """SQL for those of `rows` whose slice is being computed."""
-    return f"FROM {rows} t SEMI JOIN fatias f ON f.fatia = hash({key})" + (
-        f" AND ano_da_fatia = {year}" if year else ""
-    )
-
-
 @contextmanager
 def computed(
     lake: Lake,
@@ -67,17 +90,14 @@ def computed(
 ) -> Iterator[tuple[Connection, dict[str, pa.Table]]]:
     """The rows of each partition, typed as declared."""
     uncut = views(lake, derivation, tables, inputs, partitions)
-    slicing, cut = derivation.slicing if slices else None, {}
+    slicing, cut = derivation.slicing, {}
     with lake.connect() as con:
         if slicing and slices:
-            years, hashes = zip(*slices, strict=True)
-            con.register(
-                "fatias", pa.table({"ano_da_fatia": pa.array(years, "int32"), "fatia": pa.array(hashes, "u8")})
-            )
-            cut = {
-                name: in_slices(f"({uncut[name]})", key, "ano" if derivation.is_cut_by_year(name) else None)
-                for name, key in slicing.cut.items()
-            }
+            slices.declare(con)
+            for name, key in slicing.cut.items():
+                cut[name] = "FROM " + slices.of(
+                    f"({uncut[name]})", key, "ano" if derivation.is_cut_by_year(name) else None
+                )
         for name in sorted(uncut, key=cut.__contains__):  # a slice may be told by a table that is not cut
             con.execute(f"CREATE VIEW {name} AS {cut.get(name, uncut[name])}")
         shared = {} if shared is None else shared
@@ -87,8 +107,8 @@ def computed(
         con.register("resultado", result)
         blanks = "".join(f', NULL AS "{name}"' for name in derivation.table.names if name not in result.column_names)
         given = f"(SELECT *{blanks} FROM resultado)"
-        if slicing:
-            given = f"({in_slices(given, slicing.result, 'ano' if derivation.grain is Grain.YEAR else None)})"
+        if slicing and slices:
+            given = slices.of(given, slicing.result, "ano" if derivation.grain is Grain.YEAR else None)
         names = ", ".join(f'"{name}"' for name in derivation.table.names)
         key = "" if UID in derivation.table.names else f", hash({names}) AS {ROW_HASH}"
         rows = con.sql(f"""SELECT *{key} FROM (

@@ -1,17 +1,20 @@
 """Brings a derivation up to date: computes what a change touched, and stores each result as a difference."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from atlas_assets.domain import compute, slices
+from atlas_assets.domain.compute import Slices
 from atlas_assets.domain.staleness import inputs_by_partition, inputs_of, out_of_date, signatures
 from atlas_assets.lake import parquet, publications
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication
 from atlas_assets.metadata.model import ROW_HASH, UID, Derivation, Grain, Table
+
+Files = tuple[File, ...]
 
 
 def derive(
@@ -59,20 +62,27 @@ class _Work:
         self.settings, self.inputs = derivation.settings(lake), inputs_by_partition(derivation, admitted)
         self.key = UID if UID in derivation.table.names else ROW_HASH
         # The difference is taken from the last good publication, so rows that failed a check are left behind.
-        self.bases = {p.partition: p for p in admitted if p.dataset == derivation.name}
+        self.bases = {p.partition: p for p in admitted if p.dataset == derivation.name and not _is_worn(p)}
 
-    def files(self, stale: Sequence[str]) -> dict[str, tuple[File, ...]]:
+    def files(self, stale: Sequence[str]) -> dict[str, Files]:
+        files = {partition: self.bases[partition].files if partition in self.bases else () for partition in stale}
         touched = self._touched(stale)
-        found = {partition: self.bases[partition].files for partition, some in touched.items() if not some}
-        for group in compute.groups(set(stale) - touched.keys(), self.inputs):
-            found.update(self._computed(group, None))
-        for group in compute.groups(touched.keys() - found.keys(), self.inputs):
-            found.update(self._computed(group, frozenset().union(*(touched[partition] for partition in group))))
-        return found
+        work = list(compute.passes(self.derivation, files.keys() - touched.keys(), self.inputs))
+        for group in compute.groups([partition for partition, keys in touched.items() if keys], self.inputs):
+            work.append((group, Slices(frozenset().union(*(touched[partition] for partition in group)))))
+        for group, some in work:
+            read = inputs_of(self.inputs, group)
+            computed = compute.computed(
+                self.lake, self.derivation, self.tables, read, group, self.settings, self.shared, some
+            )
+            with computed as (con, results):
+                for partition in group:
+                    files[partition] = self._stored(con, partition, files[partition], results.pop(partition), some)
+        return files
 
-    def _touched(self, stale: Sequence[str]) -> dict[str, compute.Slices]:
+    def _touched(self, stale: Sequence[str]) -> dict[str, frozenset[tuple[int | None, int]]]:
         """The slices to compute in each partition that need not be computed whole."""
-        bases = [base for partition in stale if (base := self.bases.get(partition)) and not self._is_worn(base)]
+        bases = [self.bases[partition] for partition in stale if partition in self.bases]
         if not (bases and self.derivation.slicing):
             return {}
         read = publications.by_id(self.lake.catalog, {number for base in bases for number in base.inputs})
@@ -92,35 +102,24 @@ class _Work:
                 result[partition] = frozenset((year, one) for one in hashes if one is not None)
         return result
 
-    def _is_worn(self, base: Publication) -> bool:
-        """Whether most of its rows are retired, and can be left behind. A comparison's row is kept for good."""
-        return self.key == ROW_HASH and sum(file.rows for file in base.of("retired")) > base.rows // 2
-
-    def _computed(self, group: Sequence[str], some: compute.Slices | None) -> Iterator[tuple[str, tuple[File, ...]]]:
-        read = inputs_of(self.inputs, group)
-        with compute.computed(
-            self.lake, self.derivation, self.tables, read, group, self.settings, self.shared, some
-        ) as (con, results):
-            for partition in group:
-                yield partition, self._stored(con, self.bases.get(partition), results.pop(partition), bool(some))
-
-    def _stored(self, con: Connection, base: Publication | None, rows: pa.Table, sliced: bool) -> tuple[File, ...]:
+    def _stored(self, con: Connection, partition: str, base: Files, rows: pa.Table, some: Slices | None) -> Files:
         """Appends the new rows and retires the vanished ones."""
         lake, key, slicing = self.lake, self.key, self.derivation.slicing
-        files, retired = (base.of("rows"), base.of("retired")) if base else ([], [])
+        files, retired = ([file for file in base if file.role == role] for role in ("rows", "retired"))
         gone = rows[key][:0]
-        if base and files:
-            if sliced and slicing:
-                year = str(int(base.partition)) if self.derivation.grain is Grain.YEAR else None
-                mine = compute.in_slices(lake.scan(files), slicing.result, year)
-                keys = con.sql(f"SELECT {key} FROM ({mine})").to_arrow_table()[key]
+        if files:
+            if some and slicing:
+                mine = some.of(
+                    lake.scan(files), slicing.result, partition if self.derivation.grain is Grain.YEAR else None
+                )
+                keys = con.sql(f"SELECT {key} FROM {mine}").to_arrow_table()[key]
             else:
                 keys = parquet.read(lake, files, [key])[key]
             gone = _without(keys, rows[key])
-            if sliced and retired:
+            if some and retired:
                 others = _without(parquet.read(lake, retired, ["chave"])["chave"], keys)
                 gone = pa.chunked_array([*gone.chunks, *others.chunks], gone.type)
-            if key == ROW_HASH and not sliced and len(gone) > len(keys) // 2:
+            if key == ROW_HASH and not some and len(gone) > len(keys) // 2:
                 files, gone = [], gone[:0]
             else:
                 rows = rows.filter(pc.invert(pc.is_in(rows[key], keys)))
@@ -128,6 +127,11 @@ class _Work:
             files.append(parquet.write(lake, rows.slice(start, step)))
         listed = pa.table({"chave": gone, "ausente_desde": pa.nulls(len(gone), pa.timestamp("us"))})
         return (*parquet.compact(lake, files), *parquet.retire(lake, retired, listed))
+
+
+def _is_worn(base: Publication) -> bool:
+    """Whether most of its rows are retired, and can be left behind. A comparison's row is kept for good."""
+    return base.key == ROW_HASH and sum(file.rows for file in base.of("retired")) > base.rows // 2
 
 
 def _without(values: pa.ChunkedArray, others: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -103,9 +103,12 @@ class Lake:
         return [self.store.path(file.area, file.sha256) for file in files]
 
     def scan(self, files: Iterable[File], *options: str) -> str:
-        """SQL that reads the files as one table."""
+        """SQL that reads the files as one table. Uniting columns by name opens every file to plan each query."""
+        files = list(files)
+        layouts = {file.layout for file in files}
+        unite = f"union_by_name = {len(layouts) > 1 or '' in layouts}"
         paths = ", ".join(map(literal, dict.fromkeys(self.paths(files))))
-        return f"read_parquet({', '.join([f'[{paths}]', 'union_by_name = true', *options])})"
+        return f"read_parquet({', '.join([f'[{paths}]', unite, 'hive_partitioning = false', *options])})"
 
     def scan_role(self, of: Iterable[Publication], role: Role) -> str | None:
         files = [file for publication in of for file in publication.of(role)]

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from atlas_assets.lake.lake import Lake
-from atlas_assets.lake.publications import File, Role
+from atlas_assets.lake.publications import File, Role, digest_of
 from atlas_assets.lake.store import sha256
 
 MAX_SMALL_FILES = 12
@@ -44,7 +44,10 @@ def write(
     )
     data = memoryview(sink.getvalue())
     years = pc.unique(rows["ano"]).drop_null().to_pylist() if "ano" in rows.column_names else []
-    file = File(sha256(data), role, rows.num_rows, len(data), origin, tuple(sorted(snapshots)), tuple(sorted(years)))
+    layout = digest_of([(field.name, str(field.type)) for field in pq.read_schema(pa.BufferReader(data))])[:12]
+    file = File(
+        sha256(data), role, rows.num_rows, len(data), origin, tuple(sorted(snapshots)), tuple(sorted(years)), layout
+    )
     lake.store.put(file.area, file.sha256, data)
     return file
 

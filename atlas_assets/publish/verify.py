@@ -181,15 +181,15 @@ class Verification:
                 self.counts["derived partitions whose inputs were suppressed (rehashed only)"] += len(made)
                 continue
             inputs = staleness.inputs_by_partition(derivation, [*stored, first])
-            for group in compute.groups(made, inputs):
+            for group, some in compute.passes(derivation, made, inputs):
                 read = staleness.inputs_of(inputs, group)
-                with compute.computed(self.lake, derivation, all_tables(), read, group, settings, shared) as (
-                    con,
-                    rows,
-                ):
+                replay = compute.computed(self.lake, derivation, all_tables(), read, group, settings, shared, some)
+                with replay as (con, rows):
                     con.register("replayed", pa.concat_tables(rows.values()))
-                    kept = table_sql(self.lake.scan, derivation.table, [made[partition] for partition in group])
-                    yield from _differences(con, derivation, f"({kept})")
+                    kept = f"({table_sql(self.lake.scan, derivation.table, [made[key] for key in group])})"
+                    if some and derivation.slicing:
+                        kept = some.of(kept, derivation.slicing.result)
+                    yield from _differences(con, derivation, kept)
                     noun = "comparisons" if derivation.table is COMPARISONS else "other derived rows"
                     self.counts[noun] += sum(map(len, rows.values()))
 

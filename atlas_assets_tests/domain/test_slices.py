@@ -96,7 +96,7 @@ def test_a_change_in_one_town_computes_that_town_alone(home, computations):
     home.load("pncp", [a_contract(n, town=town) for n in range(3) for town in TOWNS], **on("2026-01-05"))
     computations.clear()
     home.load("pncp", [a_contract(3, town=TOWNS[1])])
-    assert [len(slices) for slices in computations["comparisons_pncp_publicacao_prazo"]] == [1]
+    assert [len(slices.keys) for slices in computations["comparisons_pncp_publicacao_prazo"]] == [1]
     summaries = home.comparisons("pncp-publicacao-prazo", "nivel = 'resumo'")
     assert {row["codigo_ibge"]: row["manifesto"]["conjuntos"][0]["registros"] for row in summaries} == {
         town.code: 4 if town is TOWNS[1] else 3 for town in TOWNS
@@ -121,6 +121,15 @@ def test_a_supplier_that_starts_to_buy_elsewhere_leaves_the_concentration(home):
     assert home.value(state) == "REVISAO_HUMANA_NECESSARIA"
     home.load("pncp", [a_contract(1, town=TOWNS[1])])
     assert home.value(state) == "DENTRO_DA_REFERENCIA"
+
+
+def test_a_long_month_is_computed_in_passes(home, computations, monkeypatch):
+    monkeypatch.setattr(compute, "_GROUP_ROWS", 4)
+    edges = "SELECT count(*), sum(valor) FROM atlas_entity_edges WHERE kind = 'contracted'"
+    assert home.load("pncp", [a_contract(n, supplier=COMPANIES[n]) for n in range(12)]) == []
+    assert [slices.modulus for slices in computations["entity_edges_contracted"]] == [3, 3, 3]
+    assert home.tuples(edges) == [(12, 12_000)]
+    assert list(Verification(home.lake).problems()) == []
 
 
 def test_a_long_list_of_retired_keys_grows_by_a_file(home, monkeypatch):
