@@ -8,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -23,6 +24,8 @@ from atlas_assets.lake.store import Store
 from atlas_assets.sources.model import Source
 
 T = TypeVar("T")
+Sized = tuple[Snapshot, int]  # with its bytes
+_KILLED = "the process that read it was killed, most likely for lack of memory: split the file"
 _WORTH_PROCESSES_BYTES = 24 << 20
 _HEAD_START_BYTES = 192 << 20
 _TASK_BYTES = 4 << 20
@@ -50,20 +53,16 @@ def _prepare(parent: int) -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-@contextmanager
-def _processes(sizes: Sequence[int]) -> Iterator[Any]:
-    """A pool, or None when the work is too small for one. A Celery worker may not start processes."""
-    cores = min(8, os.cpu_count() or 1, len(sizes))
-    if cores < 2 or sum(sizes) < _WORTH_PROCESSES_BYTES or multiprocessing.current_process().daemon:
-        yield None
-        return
+def _pool(count: int) -> Any:
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(cores, initializer=_prepare, initargs=(os.getpid(),))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
+    return ProcessPoolExecutor(min(8, os.cpu_count() or 1, count), initializer=_prepare, initargs=(os.getpid(),))
+
+
+def _pool_for(sized: Sequence[tuple[Any, int]], count: int) -> Any:
+    """None when the work is too small for processes. A Celery worker may not start any."""
+    small = sum(size for _, size in sized) < _WORTH_PROCESSES_BYTES
+    return None if small or not sized or multiprocessing.current_process().daemon else _pool(count)
 
 
 def _tasks(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
@@ -101,35 +100,57 @@ def head_start(lake: Lake, source: Source, files: Sequence[str]) -> Iterator[Non
         if (left := left - (size := os.path.getsize(file))) < 0:
             break
         sized.append((file, size))
-    with lake.scratch() as folder, _processes([size for _, size in sized]) as pool:
-        if pool:
+    with lake.scratch() as folder:
+        if pool := _pool_for(sized, len(files)):
             one = partial(extract, source, lake.store, lake.secret, folder)
             _head_starts[source.slug] = pool, [pool.submit(_each_file, one, lake.store, t) for t in _tasks(sized)]
         try:
             yield
         finally:
-            _head_starts.pop(source.slug, None)
+            if _head_starts.pop(source.slug, None):
+                pool.shutdown(kill_workers=True)
 
 
-def extract_all(
-    lake: Lake, source: Source, folder: Path, sized: Sequence[tuple[Snapshot, int]]
-) -> Iterator[Extraction]:
-    """`sized` has each snapshot with its size. The results' files are written to `folder`."""
-    one = partial(extract, source, lake.store, lake.secret, folder)
-    started, futures = _head_starts.pop(source.slug, (None, []))
-    todo = deque(sized)
-    for early in (extraction for future in futures for extraction in future.result()):
-        if todo and replace(todo[0][0], id=0) == early.snapshot:
-            yield replace(early, snapshot=todo.popleft()[0])
-    with _processes([] if started else [size for _, size in todo]) as own:
-        if not (pool := started or own):
-            yield from (one(snapshot) for snapshot, _ in todo)
-            return
-        waiting: deque[Any] = deque()
-        for task in _tasks(todo):
-            waiting.append(pool.submit(_each, one, task))
-            if len(waiting) >= _TASKS_AHEAD:
-                yield from waiting.popleft().result()
-        while waiting:
+def _in_order(pool: Any, one: Callable[[Snapshot], Extraction], sized: Sequence[Sized]) -> Iterator[Extraction]:
+    waiting: deque[Any] = deque()
+    for task in _tasks(sized):
+        waiting.append(pool.submit(_each, one, task))
+        if len(waiting) >= _TASKS_AHEAD:
             yield from waiting.popleft().result()
-        pool.shutdown()  # their memory is needed by the stages that follow
+    while waiting:
+        yield from waiting.popleft().result()
+
+
+def _alone(one: Callable[[Snapshot], Extraction], snapshot: Snapshot, folder: Path) -> Extraction:
+    """A snapshot that kills its reader is refused. Left waiting, it would stop every later one of its source."""
+    with _pool(1) as pool, suppress(BrokenExecutor):
+        extraction: Extraction = pool.submit(one, snapshot).result()
+        return extraction
+    if snapshot.replayed:
+        raise AtlasError(f"{snapshot.name}: {_KILLED}")
+    return Extraction(snapshot, folder, error=_KILLED)
+
+
+def extract_all(lake: Lake, source: Source, folder: Path, sized: Sequence[Sized]) -> Iterator[Extraction]:
+    """The results' files are written to `folder`."""
+    one = partial(extract, source, lake.store, lake.secret, folder)
+    pool, futures = _head_starts.pop(source.slug) if source.slug in _head_starts else (_pool_for(sized, len(sized)), [])
+    if not pool:
+        yield from (one(snapshot) for snapshot, _ in sized)
+        return
+    todo = deque(sized)
+    try:
+        with suppress(BrokenExecutor):
+            for early in (extraction for future in futures for extraction in future.result()):
+                if todo and replace(todo[0][0], id=0) == early.snapshot:
+                    yield replace(early, snapshot=todo.popleft()[0])
+        while todo:
+            try:
+                for extraction in _in_order(pool, one, list(todo)):
+                    todo.popleft()
+                    yield extraction
+            except BrokenExecutor:
+                yield _alone(one, todo.popleft()[0], folder)
+                pool = _pool(len(sized))
+    finally:
+        pool.shutdown(kill_workers=True)  # their memory is needed by the stages that follow

@@ -2,18 +2,20 @@ import dataclasses
 import hashlib
 import itertools
 import json
+import os
+from dataclasses import replace
 from datetime import date, datetime
 
 import pytest
 
-from atlas_assets.collect.imports import Import, all_known
+from atlas_assets.collect.imports import Import, all_known, import_files
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS, Company
 from atlas_assets.evidence import ingest
 from atlas_assets.lake import parquet, publications
 from atlas_assets.lake.schema.collection import snapshots
 from atlas_assets.publish.build import build
 from atlas_assets.publish.stages import all_stages
-from atlas_assets.sources import source_named
+from atlas_assets.sources import all_sources, source_named
 from atlas_assets_tests.builders import EVIDENCE, TABLES, a_contract, a_sanction, ceis, on
 from atlas_assets_tests.home import Home
 
@@ -144,6 +146,23 @@ def test_a_file_that_crashes_the_parser_is_refused_and_stops_no_other(home, monk
     assert problem.startswith("odd.csv: its shape is not one that the parser knows (KeyError")
     assert not home.load("ceis", ceis(B), only=EVIDENCE)
     assert home.value("SELECT count(*) FROM atlas_evidences") == 1
+
+
+@pytest.mark.slow
+def test_a_file_that_kills_its_reader_is_refused_and_stops_no_other(home, monkeypatch):
+    pncp = all_sources()["pncp"]
+
+    def parse(document):
+        return os._exit(9) if document.name == "huge.json" else pncp.parse(document)
+
+    monkeypatch.setattr("atlas_assets.evidence.workers._WORTH_PROCESSES_BYTES", 0)
+    import_files(home.lake, "pncp", Import((str(home.file([a_contract(1)], "huge.json")),)))
+    import_files(home.lake, "pncp", Import((str(home.file([a_contract(2)])),)))
+    [draft] = ingest.ingest(home.lake, replace(pncp, parse=parse)).publications
+
+    assert draft.rows == 1
+    [problem] = home.build(EVIDENCE)
+    assert problem.startswith("huge.json: the process that read it was killed")
 
 
 def test_a_parser_fix_is_never_shown_as_a_change_by_the_government(home):
