@@ -13,13 +13,15 @@ import pytest
 
 from atlas_assets.demo.players.pncp import contract
 from atlas_assets.demo.world import COMPANIES, TOWNS
+from atlas_assets.errors import AtlasError
 from atlas_assets.serve.index import contents, names
 from atlas_assets.serve.index.edition import Edition
 from atlas_assets.serve.index.folder import Folder
 from atlas_assets.serve.index.peers import Peers
-from atlas_assets.serve.index.shelf import Lookup, Shelf, Spec
+from atlas_assets.serve.index.shelf import Lookup, Shelf, Spec, in_part
 from atlas_assets.serve.index.slices import Slice
 from atlas_assets.serve.queries import comparison, ente, entity, search, tables
+from atlas_assets_tests.home import Home
 
 LATER = {"dataAtualizacaoGlobal": "2025-09-01T10:00:00"}
 
@@ -81,6 +83,20 @@ def test_a_shelf_finds_rows_across_batches_of_uneven_size(home):
     sql = "SELECT n::VARCHAR AS chave FROM range(30000) numbers (n) WHERE n % 7 <> 0"
     found = Lookup([Shelf.of(Folder(home.lake, 0), Spec(sql, ("chave",), 3))], "chave")
     assert all(bool(found.first(str(n))) == bool(n % 7) for n in range(0, 30000, 97))
+
+
+@pytest.mark.slow
+def test_a_shelf_that_does_not_fit_in_memory_is_made_in_parts(home):
+    home = Home(home.path, {"memory_mb": 60})
+    sql = f"""SELECT (n % 400)::VARCHAR AS chave,
+            list_transform(min_by((n, repeat('x', 2000) || n), n, 100), lambda x: x[1]) AS linhas
+        FROM range(40000) r (n) WHERE {in_part("n % 400")} GROUP BY chave"""
+    with pytest.raises(AtlasError, match="ATLAS_MEMORY_MB"):
+        Shelf.of(Folder(home.lake, 0), Spec(sql, ("chave",), 1))
+    found = Lookup([Shelf.of(Folder(home.lake, 0), Spec(sql, ("chave",), 1, divisible=True))], "chave")
+    assert [sum(row["linhas"]) for n in range(400) for row in found.all(str(n))] == [
+        sum(range(n, 40000, 400)) for n in range(400)
+    ]
 
 
 def test_peers_are_the_twenty_closest_in_population_that_have_the_figure():

@@ -66,8 +66,10 @@ def input_sets(table: str, columns: Sequence[str]) -> Summary:
     """Each group's hash, as a manifest pins it, with its first members. Its key is its values, joined by `|`."""
     names = ", ".join(f'"{column}"' for column in columns)
     key = f"concat_ws('|', {names})"
+    # `min_by` would reserve 40 KB for each group, however small.
     sql = f"""SELECT chave, {{'sha256': sha256, 'membros': membros}} AS linhas FROM (
-        SELECT {key}, {SET_SUMMARY_SQL}, min_by({MEMBER_SQL}, evidence_uid, {INLINE_MEMBERS}) FROM {table}
+        SELECT {key}, {SET_SUMMARY_SQL}, list_sort(list({MEMBER_SQL}) FILTER (ordem <= {INLINE_MEMBERS}))
+        FROM (SELECT *, row_number() OVER (PARTITION BY {names} ORDER BY evidence_uid) AS ordem FROM {table})
         GROUP BY {names}) grupos (chave, registros, sha256, membros)"""
     return Summary(sql, {table: key})
 

@@ -142,9 +142,9 @@ class Edition:
 
     def index(self) -> None:
         """Builds all that the three public routes and search read."""
-        parts = [self._input_sets, lambda: self.names, self._row_counts]
-        parts += [partial(self._summary, name) for name in contents.SUMMARIES]
-        in_threads(lambda part: part(), parts, "summaries")
+        for name in contents.SUMMARIES:
+            self._summary(name)
+        _ = self.names, self._row_counts(), self._input_sets()
         _ = self.comparisons, self.retired, self.outdated, self.evidences, self.versions
         self.indexed = True
 
@@ -178,7 +178,8 @@ class Edition:
     def first_members(self, cited: Row) -> list[Row] | None:
         """Of an input set as a manifest cites it. None unless it has that hash in this release."""
         groups = self._input_sets().get((cited["tabela"], *cited["filtro"]))
-        found = groups and _value(groups, "|".join(map(str, cited["filtro"].values())))
+        key = "|".join(str(value) for value in cited["filtro"].values() if value is not None)
+        found = groups and _value(groups, key)
         return found["membros"] if found and found["sha256"] == cited.get("sha256") else None
 
     def once(self, key: Any, compute: Callable[[], T]) -> T:

@@ -47,6 +47,8 @@ class Folder:
             with tempfile.TemporaryDirectory(dir=self._root) as scratch, self._engine.cursor() as con:
                 try:
                     write(con, draft := f"{scratch}/{path.name}")
+                except duckdb.OutOfMemoryException as error:
+                    raise AtlasError("Faltou memória para indexar esta release. Aumente ATLAS_MEMORY_MB.") from error
                 except duckdb.Error as error:
                     raise AtlasError("Esta release não pôde ser lida. Rode `atlas verify`.") from error
                 with open(draft, "rb") as file:

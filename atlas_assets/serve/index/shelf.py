@@ -9,9 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import msgspec
 import numpy as np
 import pyarrow as pa
@@ -23,7 +25,7 @@ from atlas_assets.serve.index.folder import Folder
 
 Row = dict[str, Any]
 decode = msgspec.json.Decoder(float_hook=Decimal).decode
-_BLOCKS_A_BATCH = 256
+_BLOCKS_A_BATCH, _MAX_PARTS = 256, 64
 _HALF = np.uint64(32)
 
 
@@ -38,6 +40,7 @@ class Spec:
     keys: tuple[str, ...]
     block: int = 16
     arrow: bool = False
+    divisible: bool = False  # `sql` is limited by `in_part`
 
     @property
     def name(self) -> str:
@@ -56,22 +59,43 @@ def _batch(rows: pa.Table) -> pa.Buffer:
     return rows.to_batches()[0].serialize()
 
 
-def _write(spec: Spec, con: Connection, path: str) -> None:
+def in_part(key: str) -> str:
+    """A condition by which a query that runs out of memory can be run for some keys at a time."""
+    return f"hash({key}) % coalesce(getvariable('partes'), 1) = coalesce(getvariable('parte'), 0)"
+
+
+def _write_parts(spec: Spec, con: Connection, path: str, parts: int) -> None:
     """One Arrow row is a block: its rows compressed, and a checksum of each of their keys."""
     keys = ", ".join(f"encode(coalesce({key}, '')) AS chave_{place}" for place, key in enumerate(spec.keys))
     columns, pack = ("*", _batch) if spec.arrow else ("encode(to_json(linha)::VARCHAR)", _lines)
-    query = con.sql(f"SELECT {keys}, {columns} FROM ({spec.sql}) linha")
-    batches, count = query.to_arrow_reader(spec.block * _BLOCKS_A_BATCH), len(spec.keys)
-    inner = {"rows": pa.schema(list(batches.schema)[count:]).serialize().to_pybytes()}
+
+    def read(part: int) -> pa.RecordBatchReader:
+        con.execute(f"SET VARIABLE partes = {parts}; SET VARIABLE parte = {part}")
+        return con.sql(f"SELECT {keys}, {columns} FROM ({spec.sql}) linha").to_arrow_reader(
+            spec.block * _BLOCKS_A_BATCH
+        )
+
+    first, count = read(0), len(spec.keys)
+    inner = {"rows": pa.schema(list(first.schema)[count:]).serialize().to_pybytes()}
     schema = pa.schema({"block": pa.large_binary(), **dict.fromkeys(spec.keys, pa.list_(pa.uint32()))}, inner)
     compress = zstandard.ZstdCompressor(level=1).compress
     with pa.ipc.new_file(path, schema) as file:
-        for batch in batches:
+        for batch in chain(first, chain.from_iterable(map(read, range(1, parts)))):
             rows, starts = pa.table(batch.select(range(count, batch.num_columns))), range(0, len(batch), spec.block)
             checksums = (pa.array(list(map(zlib.crc32, key.to_pylist())), pa.uint32()) for key in batch.columns[:count])
             lists = [pa.ListArray.from_arrays([*starts, len(batch)], one) for one in checksums]
             blocks = [compress(pack(rows.slice(start, spec.block))) for start in starts]
             file.write(pa.record_batch([blocks, *lists], schema=schema))
+
+
+def _write(spec: Spec, con: Connection, path: str, parts: int = 1) -> None:
+    """DuckDB cannot spill the lists that it aggregates."""
+    try:
+        _write_parts(spec, con, path, parts)
+    except (duckdb.OutOfMemoryException, OSError) as error:  # the second, when Arrow passes it on
+        if "Out of Memory" not in str(error) or not spec.divisible or parts >= _MAX_PARTS:
+            raise
+        _write(spec, con, path, 4 * parts)
 
 
 class Shelf:

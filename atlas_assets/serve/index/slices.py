@@ -34,7 +34,7 @@ class Slice(NamedTuple):
 
 def slice_for(table: str, equal: Mapping[str, Any]) -> list[Slice]:
     """For a query that wants these columns equal to these values: one slice, if any of them is a key."""
-    return [Slice(table, key, [equal[key]]) for key in SLICED.get(table, ()) if key in equal][-1:]
+    return [Slice(table, key, [equal[key]]) for key in SLICED.get(table, ()) if equal.get(key)][-1:]
 
 
 class Slicer:

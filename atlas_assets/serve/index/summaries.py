@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -15,7 +17,7 @@ from atlas_assets.publish.reader import Reader
 from atlas_assets.publish.tables import all_tables
 from atlas_assets.serve.index.contents import Summary, declared
 from atlas_assets.serve.index.folder import Folder
-from atlas_assets.serve.index.shelf import Lookup, Shelf, Spec
+from atlas_assets.serve.index.shelf import Lookup, Shelf, Spec, in_part
 
 _MAX_LAYERS = 30
 
@@ -73,6 +75,7 @@ class Summaries:
         named = sorted(set(re.findall(r"\w+", summary.sql)) & all_tables().keys())
         views = {name: self._reader.view(name) for name in named}
         rows, first = f"FROM ({summary.sql}) resumo (chave)", ""
+        views |= {name: f"FROM ({views[name]}) WHERE {in_part(key)}" for name, key in summary.by.items()}
         if before:
             touched = [
                 f"SELECT {key} FROM ({declared(all_tables()[name], f'({stored})')})"
@@ -80,7 +83,8 @@ class Summaries:
                 for stored in _touched(before, self._reader, name)
             ]
             every = " UNION ALL ".join(["SELECT NULL::VARCHAR AS chave", *touched])
-            first = f"tocadas AS MATERIALIZED (SELECT DISTINCT chave FROM ({every}) WHERE chave IS NOT NULL), "
+            wanted = f"chave IS NOT NULL AND {in_part('chave')}"
+            first = f"tocadas AS MATERIALIZED (SELECT DISTINCT chave FROM ({every}) WHERE {wanted}), "
             views = {name: f"FROM ({views[name]}) WHERE {summary.by[name]} IN (FROM tocadas)" for name in named}
             rows = f"FROM tocadas LEFT JOIN ({rows}) USING (chave)"
         return f"WITH {first}{', '.join(f'{name} AS NOT MATERIALIZED ({sql})' for name, sql in views.items())} {rows}"
@@ -102,15 +106,16 @@ class Summaries:
             write_durably(note, msgspec.json.encode(_Last(files, digest_of(whole), release.number, release.sha256)))
         return files
 
-    def _layers(self, whole: str, change: Change | None) -> list[str]:
+    def _layers(self, divisible: bool, whole: str, change: Change | None) -> list[str]:
         """Newest first, until the layers outweigh the one at the bottom twice over."""
-        spec, below = Spec(whole, ("chave",), 1), []
+        spec, below = Spec(whole, ("chave",), 1, divisible=divisible), []
         if change and len(change.before) < _MAX_LAYERS and not self._folder.has(spec.name):
             *layers, bottom = map(self._folder.size, change.before)
             if sum(layers) < 2 * bottom:
-                spec, below = Spec(change.sql, spec.keys, 1), change.before
+                spec, below = replace(spec, sql=change.sql), change.before
         Shelf.of(self._folder, spec)
         return [spec.name, *below]
 
     def lookup(self, summary: Summary) -> Lookup:
-        return Lookup([Shelf(self._folder.path(name)) for name in self.files(summary, self._layers)], "chave")
+        names = self.files(summary, partial(self._layers, bool(summary.by)))
+        return Lookup([Shelf(self._folder.path(name)) for name in names], "chave")

@@ -38,7 +38,7 @@ def _page(members: list[Row], more: bool, release: int) -> Row:
 
 def _members(edition: Edition, uid: str, cited: Mapping[str, Any], after: str, limit: int) -> Row | None:
     """From this release while the set's hash holds in it, else from the one that introduced the comparison."""
-    where = " AND ".join(f'"{column}" = ?' for column in cited["filtro"]) or "true"
+    where = " AND ".join(f'"{column}" IS NOT DISTINCT FROM ?' for column in cited["filtro"]) or "true"
     sql = f"""SELECT * FROM (
         SELECT {SET_SUMMARY_SQL}, min_by({MEMBER_SQL}, evidence_uid, {limit + 1}) FILTER (evidence_uid > ?)
         FROM {cited["tabela"]} WHERE {where}) conjunto (registros, sha256, membros)"""
