@@ -13,6 +13,7 @@ from atlas_assets.metadata.model import Derivation, Table, town_sql
 
 Slice = tuple[int | None, int | None]  # a year, and the hash of a slice; None stands for all
 _ALL: Slice = (None, None)
+_READ: tuple[Role, ...] = ("rows", "retired", "coverage")
 _WORTH_SLICING = 0.25  # of a table's rows, in files that are new or gone
 
 
@@ -47,10 +48,10 @@ def _in_one_side(lake: Lake, steps: Sequence[_Step], role: Role) -> str | None:
 
 
 def _changed_rows(lake: Lake, table: Table, steps: Sequence[_Step]) -> str:
-    """SQL for every row that came, went or was retired. Rows that only moved to another file are among them."""
+    """SQL for every row that came, went, was retired or came back."""
     parts = [table.empty()]
-    if moved := [file for step in steps for side in step.sides("rows") for file in side]:
-        parts.append(f"FROM {lake.scan(moved)}")
+    if differing := _in_one_side(lake, steps, "rows"):
+        parts.append(f"FROM {differing}")
     for key in {step.new.key for step in steps if step.new}:
         stored = [file for step in steps if step.new and step.new.key == key for file in step.new.of("rows")]
         if stored and (retired := _in_one_side(lake, steps, "retired")):
@@ -59,11 +60,12 @@ def _changed_rows(lake: Lake, table: Table, steps: Sequence[_Step]) -> str:
 
 
 def _is_slight(lake: Lake, steps: Sequence[_Step], stored: int) -> bool:
-    """Whether the change can be told, and is small. `atlas gc` removes files that were never released."""
-    roles: tuple[Role, ...] = ("rows", "retired", "coverage")
-    kept = all(lake.store.exists(f.area, f.sha256) for step in steps for role in roles for f in step.sides(role)[0])
-    moved = sum(file.rows for step in steps for side in step.sides("rows") for file in side)
-    return kept and moved <= max(_WORTH_SLICING * stored, 10_000)
+    """Whether the change is small, and can be told. `atlas gc` removes files that were never released."""
+    moved = {role: [file for step in steps for side in step.sides(role) for file in side] for role in _READ}
+    return sum(file.rows for file in moved["rows"]) <= max(_WORTH_SLICING * stored, 10_000) and all(
+        len({file.layout for file in files}) < 2 and all(lake.store.exists(file.area, file.sha256) for file in files)
+        for files in moved.values()
+    )
 
 
 def _coverage_sql(rows: str, by_year: bool) -> str:

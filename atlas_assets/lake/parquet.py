@@ -10,7 +10,7 @@ from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.publications import File, Role, digest_of
 from atlas_assets.lake.store import sha256
 
-MAX_SMALL_FILES = 12
+_MERGED, _TINY_ROWS = 4, 128
 FULL_FILE_ROWS = 40_000
 _BATCH_ROWS = 30_000
 _REWRITTEN_KEYS = 2_000
@@ -95,13 +95,13 @@ def retire(lake: Lake, files: Sequence[File], rows: pa.Table) -> list[File]:
 
 
 def compact(lake: Lake, files: Sequence[File]) -> list[File]:
-    """Merges the smaller half of the small files once there are too many, so each row is rewritten rarely."""
-    small = sorted((file for file in files if file.rows < FULL_FILE_ROWS), key=lambda file: file.rows)
-    if len(small) <= MAX_SMALL_FILES:
+    """Merges small files four at a time, with others of their size, so files are few and a row is rewritten rarely."""
+    tiers: dict[int, list[File]] = {}
+    for file in files:
+        if file.rows < FULL_FILE_ROWS:
+            tiers.setdefault((file.rows // _TINY_ROWS).bit_length() // 2, []).append(file)
+    if not (merged := next((tier[:_MERGED] for _, tier in sorted(tiers.items()) if len(tier) >= _MERGED), None)):
         return list(files)
-    merged = small[: len(small) - MAX_SMALL_FILES // 2]
-    while sum(file.rows for file in merged) > 3 * FULL_FILE_ROWS:
-        merged.pop()
     snapshots = {number for file in merged for number in file.snapshots}
     whole = write(lake, read(lake, merged), merged[0].role, snapshots=snapshots)
     return compact(lake, [*(file for file in files if file not in merged), whole])

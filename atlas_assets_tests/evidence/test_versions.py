@@ -187,7 +187,6 @@ def test_a_parser_fix_is_never_shown_as_a_change_by_the_government(home):
 
 
 def test_small_changes_add_small_files_whose_number_stays_bounded(home, monkeypatch):
-    monkeypatch.setattr(parquet, "MAX_SMALL_FILES", 3)
     for number in range(1, 7):
         home.load("pncp", [a_contract(number, value=number)], only=TABLES)
 
