@@ -1,7 +1,5 @@
 """The `atlas` command. Each module here adds commands, and imports what they need only when they run."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -9,7 +7,7 @@ from typing import Any
 
 import click
 
-from atlas_assets import __version__
+from atlas_assets import __version__, memory
 from atlas_assets.discovery import declared
 from atlas_assets.errors import AtlasError, UsageError
 
@@ -46,9 +44,7 @@ def command_line() -> click.Group:
 
 def main() -> None:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
-    # Loading Dagster and pandas makes a million objects and no garbage, which the default threshold keeps scanning.
-    gc.set_threshold(50_000, 20)
-    atexit.register(gc.freeze)
+    memory.tune()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")

@@ -1,6 +1,5 @@
 """Extracts many snapshots on every core, in order, with a bounded number waiting."""
 
-import gc
 import multiprocessing
 import os
 import sys
@@ -15,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from atlas_assets import memory
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.errors import AtlasError
 from atlas_assets.evidence.extract import Extraction, Snapshot, extract
@@ -43,7 +43,7 @@ class _WithoutPandas:
 
 def _prepare(parent: int) -> None:
     sys.meta_path.insert(0, _WithoutPandas())
-    gc.set_threshold(100_000)  # records hold no cycles, and scanning them is a fifth of the work
+    memory.tune()
 
     def exit_with_parent() -> None:
         while os.getppid() == parent:

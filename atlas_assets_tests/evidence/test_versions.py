@@ -11,7 +11,7 @@ import pytest
 from atlas_assets.collect.imports import Import, all_known, import_files
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS, Company
 from atlas_assets.evidence import ingest
-from atlas_assets.lake import parquet, publications
+from atlas_assets.lake import publications
 from atlas_assets.lake.schema.collection import snapshots
 from atlas_assets.publish.build import build
 from atlas_assets.publish.stages import all_stages
