@@ -6,11 +6,12 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,7 +30,7 @@ _KILLED = "the process that read it was killed, most likely for lack of memory: 
 _WORTH_PROCESSES_BYTES = 24 << 20
 _HEAD_START_BYTES = 192 << 20
 _TASK_BYTES = 4 << 20
-_TASKS_AHEAD = 24
+_TASKS_AHEAD = 48
 _head_starts: dict[str, tuple[Any, list[Any]]] = {}  # by source: the pool, and its futures
 
 
@@ -111,14 +112,18 @@ def head_start(lake: Lake, source: Source, files: Sequence[str]) -> Iterator[Non
                 pool.shutdown(kill_workers=True)
 
 
-def _in_order(pool: Any, one: Callable[[Snapshot], Extraction], sized: Sequence[Sized]) -> Iterator[Extraction]:
-    waiting: deque[Any] = deque()
-    for task in _tasks(sized):
-        waiting.append(pool.submit(_each, one, task))
-        if len(waiting) >= _TASKS_AHEAD:
-            yield from waiting.popleft().result()
-    while waiting:
-        yield from waiting.popleft().result()
+def _in_order(
+    pool: Any, one: Callable[[Snapshot], Extraction], sized: Sequence[Sized], ready: Mapping[int, Extraction]
+) -> Iterator[Extraction]:
+    """`ready` has, by snapshot id, those that need no work."""
+    tasks = (pool.submit(_each, one, task) for task in _tasks(pair for pair in sized if pair[0].id not in ready))
+    waiting = deque(islice(tasks, _TASKS_AHEAD))
+    done: deque[Extraction] = deque()
+    for snapshot, _ in sized:
+        if snapshot.id not in ready and not done:
+            done += waiting.popleft().result()
+            waiting += islice(tasks, 1)
+        yield ready.get(snapshot.id) or done.popleft()
 
 
 def _alone(one: Callable[[Snapshot], Extraction], snapshot: Snapshot, folder: Path) -> Extraction:
@@ -138,15 +143,15 @@ def extract_all(lake: Lake, source: Source, folder: Path, sized: Sequence[Sized]
     if not pool:
         yield from (one(snapshot) for snapshot, _ in sized)
         return
-    todo = deque(sized)
+    todo, early = deque(sized), {}
     try:
         with suppress(BrokenExecutor):
-            for early in (extraction for future in futures for extraction in future.result()):
-                if todo and replace(todo[0][0], id=0) == early.snapshot:
-                    yield replace(early, snapshot=todo.popleft()[0])
+            early = {extraction.snapshot: extraction for future in futures for extraction in future.result()}
+        found = ((snapshot, early.pop(replace(snapshot, id=0), None)) for snapshot, _ in sized)
+        ready = {snapshot.id: replace(extraction, snapshot=snapshot) for snapshot, extraction in found if extraction}
         while todo:
             try:
-                for extraction in _in_order(pool, one, list(todo)):
+                for extraction in _in_order(pool, one, list(todo), ready):
                     todo.popleft()
                     yield extraction
             except BrokenExecutor:
