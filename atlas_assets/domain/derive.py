@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -116,17 +117,29 @@ class _Work:
             else:
                 keys = parquet.read(lake, files, [key])[key]
             gone = _without(keys, rows[key])
-            if some and retired:
-                others = _without(parquet.read(lake, retired, ["chave"])["chave"], keys)
-                gone = pa.chunked_array([*gone.chunks, *others.chunks], gone.type)
+            if retired:
+                listed = parquet.read(lake, retired, ["chave"])["chave"]
+                files = _revived(lake, files, key, listed.filter(pc.is_in(listed, rows[key])))
+                gone = pa.chunked_array([*gone.chunks, *(_without(listed, keys).chunks if some else ())], gone.type)
             if key == ROW_HASH and not some and len(gone) > len(keys) // 2:
                 files, gone = [], gone[:0]
             else:
                 rows = rows.filter(pc.invert(pc.is_in(rows[key], keys)))
         for start in range(0, rows.num_rows, step := 5 * parquet.FULL_FILE_ROWS):
             files.append(parquet.write(lake, rows.slice(start, step)))
-        listed = pa.table({"chave": gone, "ausente_desde": pa.nulls(len(gone), pa.timestamp("us"))})
-        return (*parquet.compact(lake, files), *parquet.retire(lake, retired, listed))
+        files = parquet.compact(lake, files, lambda merged: pc.is_in(merged[key], gone))
+        undated = pa.nulls(len(gone), pa.timestamp("us"))
+        return (*files, *parquet.retire(lake, retired, pa.table({"chave": gone, "ausente_desde": undated})))
+
+
+def _revived(lake: Lake, files: Sequence[File], key: str, back: pa.ChunkedArray) -> list[File]:
+    """A file is no longer past once one of its rows comes back."""
+    return [
+        msgspec.structs.replace(file, past=False)
+        if file.past and len(back) and pc.any(pc.is_in(parquet.read(lake, [file], [key])[key], back)).as_py()
+        else file
+        for file in files
+    ]
 
 
 def _is_worn(base: Publication) -> bool:

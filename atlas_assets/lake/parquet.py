@@ -1,7 +1,9 @@
 """Writes Parquet files into the store, and keeps their number in a partition bounded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -94,14 +96,24 @@ def retire(lake: Lake, files: Sequence[File], rows: pa.Table) -> list[File]:
     return [write(lake, rows.sort_by("chave"), "retired")] if rows.num_rows else []
 
 
-def compact(lake: Lake, files: Sequence[File]) -> list[File]:
-    """Merges small files four at a time, with others of their size, so files are few and a row is rewritten rarely."""
-    tiers: dict[int, list[File]] = {}
+def compact(lake: Lake, files: Sequence[File], is_retired: Callable[[pa.Table], Any] | None = None) -> list[File]:
+    """Merges small files four at a time, with others of their size, so files are few and a row is rewritten rarely.
+
+    The rows that `is_retired` marks go to a file of their own, which readers of current rows skip.
+    """
+    tiers: dict[tuple[int, bool], list[File]] = {}
     for file in files:
         if file.rows < FULL_FILE_ROWS:
-            tiers.setdefault((file.rows // _TINY_ROWS).bit_length() // 2, []).append(file)
+            tiers.setdefault(((file.rows // _TINY_ROWS).bit_length() // 2, file.past), []).append(file)
     if not (merged := next((tier[:_MERGED] for _, tier in sorted(tiers.items()) if len(tier) >= _MERGED), None)):
         return list(files)
     snapshots = {number for file in merged for number in file.snapshots}
-    whole = write(lake, read(lake, merged), merged[0].role, snapshots=snapshots)
-    return compact(lake, [*(file for file in files if file not in merged), whole])
+    rows, parts = read(lake, merged), {}
+    if is_retired and not merged[0].past:
+        parts = {True: rows.filter(marks := is_retired(rows)), False: rows.filter(pc.invert(marks))}
+    made = [
+        msgspec.structs.replace(write(lake, part, merged[0].role, snapshots=snapshots), past=past)
+        for past, part in (parts or {merged[0].past: rows}).items()
+        if part.num_rows
+    ]
+    return compact(lake, [*(file for file in files if file not in merged), *made], is_retired)

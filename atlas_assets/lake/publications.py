@@ -33,6 +33,7 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
     snapshots: tuple[int, ...] = ()
     years: tuple[int, ...] = ()  # the values of the column `ano`
     layout: str = ""  # a hash of its columns and their types, where that is known
+    past: bool = False  # every row in it is retired
 
     @property
     def area(self) -> Area:

@@ -18,15 +18,20 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def rows_sql(scan: Scan, publications: Sequence[Publication], outdated: Collection[int] = ()) -> str | None:
-    """Every stored row with `atual`, `ausente_desde` and `desatualizada`. None when there are no files."""
+def rows_sql(
+    scan: Scan, publications: Sequence[Publication], outdated: Collection[int] = (), past: bool = True
+) -> str | None:
+    """Stored rows with `atual`, `ausente_desde` and `desatualizada`. None when there are no files.
+
+    Without `past`, some of the rows that are not current may be left out.
+    """
     groups: dict[tuple[str, bool], list[Publication]] = {}
     for publication in publications:
-        if publication.of("rows"):
+        if any(past or not file.past for file in publication.of("rows")):
             groups.setdefault((publication.key, publication.id in outdated), []).append(publication)
     parts = []
     for (key, stale), group in groups.items():
-        rows = scan(file for publication in group for file in publication.of("rows"))
+        rows = scan(file for publication in group for file in publication.of("rows") if past or not file.past)
         if retired := [file for publication in group for file in publication.of("retired")]:
             parts.append(
                 f"SELECT r.*, x.chave IS NULL AS atual, x.ausente_desde, {stale} AS desatualizada "
@@ -46,8 +51,8 @@ def table_sql(
     extra: str = "",
 ) -> str:
     """The table as declared. A column added since a release was made reads as null in it."""
-    condition, status = _SHOWN[shows or table.shows]
+    condition, status = _SHOWN[shows := shows or table.shows]
     empty = f"SELECT *, {_STATUS}, false AS desatualizada FROM ({table.empty()})"
-    rows = " UNION ALL BY NAME ".join(filter(None, [empty, rows_sql(scan, publications, outdated)]))
+    rows = " UNION ALL BY NAME ".join(filter(None, [empty, rows_sql(scan, publications, outdated, shows != "current")]))
     columns = ", ".join(f'"{name}"' for name in table.names)
     return f"SELECT {columns}{status}{extra} FROM ({rows}) WHERE {condition}"

@@ -77,7 +77,7 @@ def _dangling(
 
 
 def _repeated_key(lake: Lake, con: Connection, table: Table, drafts: Sequence[Publication]) -> str | None:
-    if not (rows := rows_sql(lake.scan, drafts)):
+    if not (rows := rows_sql(lake.scan, drafts, past=table.shows == "history")):
         return None
     key, shown = ", ".join(table.key), "true" if table.shows == "history" else "atual"
     # Distinct hashes prove distinct keys, and are far quicker to count.

@@ -132,6 +132,19 @@ def test_a_long_month_is_computed_in_passes(home, computations, monkeypatch):
     assert list(Verification(home.lake).problems()) == []
 
 
+def test_old_comparisons_leave_the_way_of_current_ones_and_can_come_back(home):
+    def revise(value, day):
+        home.load("pncp", [a_contract(value=value)], collected_at=datetime(2025, 6, day))
+        [stored] = publications.admitted(home.lake.catalog, ["comparisons_pncp_publicacao_prazo"])
+        return [(file.rows, file.past) for file in stored.of("rows")], home.comparisons("pncp-publicacao-prazo")
+
+    (_, first), *_, (files, fourth) = [revise(value, value) for value in range(1, 5)]
+    assert files == [(3, True), (1, False)]
+    assert len(fourth) == 1
+    assert home.value("SELECT count(*) FROM atlas_comparison_history WHERE regra = 'pncp-publicacao-prazo'") == 4
+    assert revise(1, 5)[1] == first != fourth
+
+
 def test_a_long_list_of_retired_keys_grows_by_a_file(home, monkeypatch):
     monkeypatch.setattr(parquet, "_REWRITTEN_KEYS", 1)
 
