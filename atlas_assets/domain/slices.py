@@ -43,8 +43,9 @@ def _in_one_side(lake: Lake, steps: Sequence[_Step], role: Role) -> str | None:
     lost, gained = ([file for step in steps for file in step.sides(role)[side]] for side in (0, 1))
     if not (lost and gained):
         return lake.scan(lost or gained) if lost or gained else None
-    old, new = f"FROM {lake.scan(lost)}", f"FROM {lake.scan(gained)}"
-    return f"(({old} EXCEPT ALL {new}) UNION ALL ({new} EXCEPT ALL {old}))"
+    return f"""(FROM {lake.scan([*lost, *gained])} t WHERE hash(t) IN (SELECT linha FROM (
+        SELECT hash(t) AS linha, -1 AS lado FROM {lake.scan(lost)} t
+        UNION ALL SELECT hash(t), 1 FROM {lake.scan(gained)} t) GROUP BY linha HAVING sum(lado) <> 0))"""
 
 
 def _changed_rows(lake: Lake, table: Table, steps: Sequence[_Step]) -> str:

@@ -5,10 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+from atlas_assets.collect.imports import Import, import_files
+from atlas_assets.defs.instance import open_instance
+from atlas_assets.defs.launch import REFRESH
 from atlas_assets_tests.benchmarks._timing import atlas, megabytes, timed
 from atlas_assets_tests.benchmarks.contracts import write_pages
+from atlas_assets_tests.defs.deployed import deployed, until
+from atlas_assets_tests.home import Home
 
 CHANGES = 5000
+COMPLETE = ("--complete", "--national", "--collected-at", "2026-01-01")  # or rule 8 would have nothing to compute
 
 
 def peer(name, home, pages):
@@ -17,7 +23,7 @@ def peer(name, home, pages):
 
 def first_import(report, folder, total, times_faster):
     pages = write_pages(folder / "pages", range(total), total)
-    ours = atlas(folder / "home", "import", "pncp", folder / "pages")
+    ours = atlas(folder / "home", "import", "pncp", folder / "pages", *COMPLETE)
     theirs, floor = peer("dlt", folder / "dlt", pages), peer("bare", "", pages)
     work, ratio = f"{total:,} contracts ({megabytes(folder / 'pages'):,.0f} MB)", theirs.seconds / ours.seconds
     report(f"{work}, files to release", ours.seconds, "s")
@@ -25,6 +31,27 @@ def first_import(report, folder, total, times_faster):
     report("dlt's time over Atlas's", ratio, "x", f"at least {times_faster}", ratio >= times_faster)
     report("Peak memory", ours.megabytes, "MB", "under 2,000", ours.megabytes < 2000)
     return ours, floor
+
+
+def changes(folder, total, revision):
+    """Half are revisions from all over the year, and half are new."""
+    half = CHANGES // 2
+    revised = sorted(random.Random(revision).sample(range(total), min(total, half)))
+    new = range(total + (revision - 1) * half, total + revision * half)
+    return write_pages(folder, [*revised, *new], total, revision)
+
+
+def by_the_daemon(home, pages):
+    """Seconds of the run that the `refresh` sensor starts, with every check declared."""
+    import dagster as dg
+
+    before = home.release
+    import_files(home.lake, "pncp", Import(tuple(map(str, pages))))
+    with deployed(home), open_instance(home.lake.settings) as instance:
+        done = dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS], tags={REFRESH: "sensor"})
+        [record] = until(lambda: instance.get_run_records(done))
+    assert home.release == before + 1
+    return record.end_time - record.start_time
 
 
 def run(report, scale):
@@ -48,11 +75,10 @@ def run(report, scale):
             growth < 4,
         )
 
-        share = 100 * (again := atlas(home, "import", "pncp", folder / "pages").seconds) / whole.seconds
+        share = 100 * (again := atlas(home, "import", "pncp", folder / "pages", *COMPLETE).seconds) / whole.seconds
         report(f"The same files again ({again:.1f} s)", share, "% of the first", "under 5", share < 5)
 
-        changed = sorted(random.Random(1).sample(range(total), min(total, CHANGES // 2)))
-        pages = write_pages(folder / "changes", [*changed, *range(total, total + CHANGES // 2)], total, revision=1)
+        pages = changes(folder / "changes", total, 1)
         stored = megabytes(home / "lake")
         ours, theirs = atlas(home, "import", "pncp", *pages).seconds, peer("dlt", folder / "dlt", pages).seconds
         report(f"{CHANGES:,} new or changed contracts on top", ours, "s", "under 10", ours < 10)
@@ -71,6 +97,11 @@ def run(report, scale):
             "about the change",
             grown < 2 * given,
         )
+
+        pages = changes(folder / "more", total, 2)
+        report("As many again, in a run of Dagster's daemon", by_the_daemon(Home(home), pages), "s")
+        [page] = write_pages(folder / "one", [2 * total], total)
+        report("One more contract", atlas(home, "import", "pncp", page).seconds, "s")
 
         report("`atlas verify` of it all", seconds := atlas(home, "verify").seconds, "s", "under 60", seconds < 60)
         query = "SELECT ente_codigo, sum(valor_global) FROM atlas_contratos GROUP BY 1 ORDER BY 2 DESC LIMIT 5"
