@@ -12,9 +12,9 @@ R = TypeVar("R")
 _MAX_THREADS = 4  # each may hold a whole file in memory
 
 
-def in_threads(work: Callable[[T], R], items: Sequence[T], what: str) -> list[R]:
-    """The results in order, with a progress bar named `what`."""
-    pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
+def in_threads(work: Callable[[T], R], items: Sequence[T], what: str, waits: bool = False) -> list[R]:
+    """The results in order, with a progress bar named `what`. Work that `waits` for a disk gets spare threads."""
+    pool = ThreadPoolExecutor(_MAX_THREADS if waits else min(_MAX_THREADS, os.cpu_count() or 1))
     try:
         return list(progress(pool.map(work, items), what, len(items)))
     finally:

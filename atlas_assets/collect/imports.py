@@ -102,7 +102,7 @@ def import_files(lake: Lake, source: str, request: Import, dagster_run_id: str |
     started = time.monotonic()
     run_id = runlog.start(lake.catalog, source, "importacao", _asked(request), dagster_run_id)
     try:
-        blobs = in_threads(partial(_store, lake), request.files, "storing")
+        blobs = in_threads(partial(_store, lake), request.files, "storing", waits=True)
         at, rows = now(), []
         for place in _new(request, [digest for digest, _ in blobs], _read_before(lake, source, request)):
             file, collected = request.files[place], at + timedelta(microseconds=place)  # later arguments are later

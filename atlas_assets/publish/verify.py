@@ -26,7 +26,7 @@ from atlas_assets.lake.publications import File, Publication, digest_of
 from atlas_assets.lake.relations import table_sql
 from atlas_assets.lake.releases import Release
 from atlas_assets.lake.schema.collection import snapshots
-from atlas_assets.metadata.model import Derivation, Projection
+from atlas_assets.metadata.model import Derivation, Projection, Table
 from atlas_assets.progress import progress
 from atlas_assets.publish.row_checks import wrong_hashes
 from atlas_assets.publish.tables import all_tables, derivations, projections
@@ -158,12 +158,10 @@ class Verification:
         if not made:
             return
         inputs = publications.by_id(self.lake.catalog, [number for p in made for number in p.inputs])
-        summary = f"SELECT count(*), sum(hash({', '.join(projection.table.names)})) FROM"
         with self.lake.connect() as con:
             again = project.query(self.lake, con, projection, [file for p in inputs for file in p.of("rows")])
-            expected = con.execute(f"{summary} ({again})").fetchall()
-            if expected != con.execute(f"{summary} {self.lake.scan_role(made, 'rows')}").fetchall():
-                yield f"{projection.table.name} ({projection.name}) does not follow from its evidence"
+            kept = f"(SELECT {projection.table.typed()} FROM {self.lake.scan_role(made, 'rows')})"
+            yield from _differences(con, projection.table, kept, f"({again})")
 
     def _derived(self, release: Release, shared: dict[object, object], derivation: Derivation) -> Iterator[str]:
         """What is up to date is replayed from the release, and what was held back from its own inputs."""
@@ -189,22 +187,22 @@ class Verification:
                     kept = f"({table_sql(self.lake.scan, derivation.table, [made[key] for key in group])})"
                     if some and derivation.slicing:
                         kept = some.of(kept, derivation.slicing.result)
-                    yield from _differences(con, derivation, kept)
+                    yield from _differences(con, derivation.table, kept, "replayed")
                     noun = "comparisons" if derivation.table is COMPARISONS else "other derived rows"
                     self.counts[noun] += sum(map(len, rows.values()))
 
 
-def _differences(con: Connection, derivation: Derivation, kept: str) -> Iterator[str]:
-    """Between the rows `kept` and those `replayed`."""
-    table = derivation.table
+def _differences(con: Connection, table: Table, kept: str, again: str) -> Iterator[str]:
+    """Between the rows that are stored and those computed again. DuckDB's own `hash` is too easily matched."""
     if table is COMPARISONS:  # an evidence uid is local to a home, and a record that went A, B, A has two
         names, label = [name for name in table.names if name != "evidence_uids"], "'comparison ' || uid"
     else:
         names, label = table.names, f"concat_ws(' ', '{table.name}', {', '.join(table.key)})"
-    row = "hash({})".format(", ".join(f'"{name}"' for name in names))
-    for one, other, problem in (
-        (kept, "replayed", "does not follow from its inputs"),
-        ("replayed", kept, "follows from its inputs, and is missing"),
-    ):
-        sql = f"SELECT {label} FROM {one} WHERE {row} NOT IN (SELECT {row} FROM {other}) ORDER BY 1 LIMIT {_NAMED}"
-        yield from (f"{name} {problem}" for (name,) in con.execute(sql).fetchall())
+    row = "md5_number(create_sort_key(row({}), 'ASC NULLS LAST'))".format(", ".join(f'"{name}"' for name in names))
+    found = con.execute(f"""
+        SELECT min(nome), sum(lado) FROM (
+            SELECT {label} AS nome, {row} AS linha, 1 AS lado FROM {kept}
+            UNION ALL SELECT {label}, {row}, -1 FROM {again})
+        GROUP BY linha HAVING sum(lado) <> 0 ORDER BY ALL LIMIT {2 * _NAMED}""").fetchall()
+    for name, surplus in found:
+        yield f"{name} {'does not follow from its inputs' if surplus > 0 else 'follows from its inputs, and is missing'}"

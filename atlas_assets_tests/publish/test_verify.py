@@ -114,7 +114,7 @@ def test_a_forged_table_does_not_follow_from_its_evidence(home):
     forge(home, "domain_contratos", lambda rows: changed(rows, "fornecedor_raiz", "E000", "E001"))
 
     found = problems(home)
-    assert "atlas_contratos (domain_contratos) does not follow from its evidence" in found
+    assert re.search(r"atlas_contratos \S+/2025 does not follow from its inputs", found)
     assert re.search(r"comparison cmp_\w+ does not follow from its inputs", found)
 
 
