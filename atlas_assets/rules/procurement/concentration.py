@@ -41,17 +41,14 @@ def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
     rows = facts.rows(
         f"""
         WITH fora AS (
-            SELECT ano, fornecedor_raiz FROM (
-                SELECT DISTINCT ano, fornecedor_raiz, fornecedor_nome FROM ({everywhere})
-                WHERE fornecedor_raiz IN (SELECT fornecedor_raiz FROM {CONTRACTS}))
-            WHERE {_IS_NOT_CHOSEN}
-            UNION SELECT ano, left(orgao_cnpj, 8) FROM ({everywhere})
+            SELECT ano, fornecedor_raiz AS raiz
+            FROM (SELECT DISTINCT ano, fornecedor_raiz, fornecedor_nome FROM ({everywhere})) WHERE {_IS_NOT_CHOSEN}
+            UNION SELECT ano, left(orgao_cnpj, 8) FROM (SELECT DISTINCT ano, orgao_cnpj FROM ({everywhere}))
         ), compras AS (
             SELECT comprador, ano, fornecedor_raiz, (valor_global * {_UNITS})::BIGINT AS valor,
                 coalesce(fornecedor_raiz, pessoa, fornecedor_documento) AS fornecedor,
                 greatest(coalesce(data_vigencia_fim - data_vigencia_inicio, 0), 366) AS dias
             FROM {CONTRACTS} LEFT JOIN {facts.people(CONTRACTS)} USING (evidence_uid)
-            ANTI JOIN fora USING (ano, fornecedor_raiz)
             WHERE receita IS NOT TRUE AND valor_global > 0 AND valor_global <= $implausible
                 AND fornecedor_documento IS NOT NULL AND NOT regexp_matches(coalesce(numero, ''), '^(ata|arp)\\b', 'i')
         ), fornecedores AS (
@@ -63,7 +60,7 @@ def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
             sum(total) AS total, max(total) AS maior, sum(total * total) AS quadrados,
             sum(anual) AS total_anual, max(anual) AS maior_anual, sum(anual * anual) AS quadrados_anual,
             max((total, coalesce(raiz, ''), contratos)) AS primeiro
-        FROM fornecedores GROUP BY ALL""",
+        FROM fornecedores ANTI JOIN fora USING (ano, raiz) GROUP BY ALL""",
         {"implausible": facts.always("valor_implausivel").value},
     )
     return {(row["comprador"], row["ano"]): row for row in rows}
