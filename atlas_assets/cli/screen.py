@@ -1,5 +1,6 @@
 """`atlas screen`."""
 
+import codecs
 import sys
 from datetime import date
 from pathlib import Path
@@ -57,7 +58,7 @@ def screen(
     if output:
         output.write_bytes(data)
     else:
-        click.echo(data, nl=False)
+        click.echo(data.removeprefix(codecs.BOM_UTF8), nl=False)  # a pipe's reader is no spreadsheet
     unread = [line.erro for line in receipt.linhas if line.erro]
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in receipt.counts.items())
     said = [f"receipt {receipt.recibo}, release {receipt.release}: {counts}", *receipt.avisos]

@@ -137,11 +137,34 @@ def workbook(*rows):
         f"DATA\tCPF/CNPJ\tObs\n1º de outubro de 2026\t{int(UNFIT_CO)}\n30-set-2026\t{int(CLEAN)}.0".encode("utf-16"),
         f"Data fim,Dt. Assinatura,CNPJ\n2030-01-01,2026-10-01 10:00,'{UNFIT_CO}\n,30.09.2026, {CLEAN} ",
         workbook(["Lista"], ["Nº CNPJ", "Data"], [int(UNFIT_CO), date(2026, 10, 1)], [CLEAN, 46295]),
+        f"{UNFIT_CO},2026-10-01\n\n30 de setembro de 2026 - {cnpj.punctuated(CLEAN)}",
+        workbook([int(UNFIT_CO), date(2026, 10, 1)], [CLEAN, "30/09/26"]),
     ],
-    ids=["semicolons and titles", "lost zeros", "two dates", "workbook"],
+    ids=["semicolons and titles", "lost zeros", "two dates", "workbook", "no header", "a workbook with no header"],
 )
 def test_a_list_as_people_save_it_gives_the_clean_lists_receipt(built, saved):
     assert screened(built, saved) == screened(built, listed(f"{UNFIT_CO},2026-10-01", CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "day"),
+    [
+        ("{}, Padaria 2000, Ltda, 30/09/2026", "Padaria 2000, Ltda", date(2026, 9, 30)),
+        ("Mar Azul;{};1.500,00;30-set-26 10:00", "Mar Azul", date(2026, 9, 30)),
+        (f"{{}} Ana {PERSON} 2026-09-30", "Ana ***.982.247-**", date(2026, 9, 30)),
+        ("{}\tMar Azul", "Mar Azul", START),
+        ("{}, Mar Azul, 30/09", "Mar Azul", None),
+        ("{} setembro de 2026", None, None),
+        ("{};46295", None, None),
+        ("{};01/09/2026;30/09/2026", None, None),
+        (f"{{}};{UNFIT_CO};30/09/2026", None, None),
+    ],
+)
+def test_a_line_with_no_header_is_read_unless_its_date_or_its_cnpj_is_in_doubt(typed, name, day):
+    [entry] = read_list(Document.of("lista", typed.format(cnpj.punctuated(CLEAN)).encode()), Layout(on=START))
+
+    assert (entry.number, entry.name, entry.day) == (CLEAN, name, day)
+    assert entry.problem is None if day else entry.problem.startswith("Linha 1: ")
 
 
 def test_an_unreadable_row_names_its_line_and_cause_and_the_rest_is_screened(built):
@@ -170,7 +193,8 @@ def test_an_unreadable_row_names_its_line_and_cause_and_the_rest_is_screened(bui
     [
         ("", "empty"),
         ("cnpj,data\n", "no rows"),
-        (f"{CLEAN},2026-09-30\n", "headers `cnpj` and `data`"),
+        (f"quem,quando\n{CLEAN},2026-09-30\n", "headers `cnpj` and `data`"),
+        (f"{CLEAN} 09/30/2026\n", "line 1: .* month first"),
         (f"cnpj\n{CLEAN}\n", "--on"),
         (f"cnpj,data inicio,data fim\n{CLEAN},1/1/26,1/1/27\n", "--date-column"),
         (f"cnpj,data,assinatura\n{CLEAN},1/1/26,1/1/27\n", "--date-column"),
@@ -215,7 +239,8 @@ def test_a_name_stays_text_in_every_format(built):
     receipt = screened(built, f"cnpj;data;razão social\n{CLEAN};30/09/2026;=1+1 {PERSON}\n")
 
     cell = openpyxl.load_workbook(io.BytesIO(FORMATS["xlsx"].write(receipt)))["Triagem"]["C2"]
-    [row] = csv.DictReader(io.StringIO(FORMATS["csv"].write(receipt).decode()))
+    [row] = csv.DictReader(io.StringIO(saved := FORMATS["csv"].write(receipt).decode()))
+    assert saved.startswith("\ufeffitem,")
     assert (cell.data_type, cell.value) == ("s", "=1+1 ***.982.247-**")
     assert row["nome"] == "'=1+1 ***.982.247-**"
     assert (row["release"], row["cadastros_sha256"]) == ("3", receipt.cadastros_sha256)
@@ -230,7 +255,7 @@ def test_the_command_writes_the_receipt_and_fails_only_for_unreadable_rows(built
 
     assert (done.exit_code, partial.exit_code, over_itself.exit_code) == (0, 1, 2)
     assert json.loads((tmp_path / "recibo.json").read_text())["resumo"]["IMPEDIDO"] == 2
-    assert "Linha 3" in partial.stderr and "IMPEDIDO" in partial.stdout
+    assert "Linha 3" in partial.stderr and "IMPEDIDO" in partial.stdout and partial.stdout.startswith("item,")
 
 
 @pytest.mark.slow

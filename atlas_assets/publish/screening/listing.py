@@ -13,6 +13,7 @@ from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files.document import Document
 from atlas_assets.files.sheet import NoHeader, Row, Sheet, read_sheets
+from atlas_assets.publish.screening.bare import Line, bare_lines
 from atlas_assets.publish.screening.receipt import Match
 
 MAX_ROWS = 200_000
@@ -108,28 +109,28 @@ def _is_total(row: Row) -> bool:
     return bool(_TOTAL.fullmatch(first)) and len(re.sub(r"\D", "", row.cells.get(_CNPJ, ""))) < 3
 
 
-def _entry(row: Row, dates: str | None, names: str | None, last: str, layout: Layout) -> Entry:
-    written, number, day, problems = row.cells.get(_CNPJ, ""), None, None, []
-    if row.problem and last in row.cells:  # a row that is merely short has left its last cells blank
-        problems.append("há mais células do que colunas")
+def _entry(line: Line, layout: Layout) -> Entry:
+    if swapped := month_first([line.day]):
+        raise BadFile(f"line {line.number}: {swapped!r} has the month first; save the dates as dd/mm/yyyy")
+    number, day, problems = None, None, [line.problem] if line.problem else []
     try:
-        number = _number(written)
+        number = _number(line.document)
     except ValueError as error:
         problems.append(str(error))
     try:
-        day = None if row.problem and problems else _day(row.cells.get(dates or "", ""), layout)
+        day = None if line.problem else _day(line.day, layout)
     except ValueError as error:
         problems.append(str(error))
     return Entry(
-        cnpj.punctuated(number) if number else _masked(written),
-        cpf.mask_text(" ".join(row.cells.get(names or "", "").split()))[:300] or None,
+        cnpj.punctuated(number) if number else _masked(line.document),
+        cpf.mask_text(" ".join(line.name.split()))[:300] or None,
         number,
         day,
-        f"Linha {row.line}: {'; '.join(problems)}." if problems else None,
+        f"Linha {line.number}: {'; '.join(problems)}." if problems else None,
     )
 
 
-def _entries(sheet: Sheet, layout: Layout, is_first: bool) -> Iterator[Entry]:
+def _sheet_lines(sheet: Sheet, layout: Layout, is_first: bool) -> Iterator[Line]:
     if f"{_CNPJ}#2" in sheet.columns:
         raise BadFile("two columns may hold the supplier's CNPJ: rename the other one")
     dates, names = _date_column(sheet.columns, layout), next(iter(_columns(sheet.columns, _NAME_HEADERS)), None)
@@ -139,21 +140,27 @@ def _entries(sheet: Sheet, layout: Layout, is_first: bool) -> Iterator[Entry]:
         raise BadFile("no column is named `data`: add one, name it with --date-column, or give one date with --on")
     last = next(filter(None, reversed(sheet.columns)))
     for row in itertools.filterfalse(_is_total, sheet.rows):
-        if swapped := month_first([row.cells.get(dates or "", "")]):
-            raise BadFile(f"line {row.line}: {swapped!r} has the month first; save the dates as dd/mm/yyyy")
-        yield _entry(row, dates, names, last, layout)
+        cells = row.cells
+        long = "há mais células do que colunas" if row.problem and last in cells else None  # a short row is just blank
+        yield Line(row.line, cells.get(_CNPJ, ""), cells.get(dates or "", ""), cells.get(names or "", ""), long)
+
+
+def _lines(document: Document, layout: Layout) -> Iterator[Line]:
+    aliases = dict.fromkeys([layout.cnpj_column] if layout.cnpj_column else _CNPJ_HEADERS, _CNPJ)
+    try:
+        sheets = list(read_sheets(document, [_CNPJ], [*filter(None, [layout.date_column])], aliases))
+    except NoHeader as error:
+        bare = bare_lines(document)
+        if layout.cnpj_column or layout.date_column or not (first := next(bare, None)):
+            raise BadFile(f"{error}. A list is a CSV or XLSX with the headers `cnpj` and `data`") from None
+        return itertools.chain([first], bare)
+    lists = (sheet for sheet in sheets if not set(Match.__struct_fields__) <= set(sheet.columns))  # a receipt's detail
+    return (line for sheet in lists for line in _sheet_lines(sheet, layout, sheet is sheets[0]))
 
 
 def read_list(document: Document, layout: Layout) -> list[Entry]:
     """A fault of one row stays with that row. A fault that casts doubt on all of them refuses the file."""
-    aliases = dict.fromkeys([layout.cnpj_column] if layout.cnpj_column else _CNPJ_HEADERS, _CNPJ)
-    try:
-        sheets = list(read_sheets(document.single(), [_CNPJ], [*filter(None, [layout.date_column])], aliases))
-    except NoHeader as error:
-        raise BadFile(f"{error}. A list is a CSV or XLSX with the headers `cnpj` and `data`") from None
-    lists = (sheet for sheet in sheets if not set(Match.__struct_fields__) <= set(sheet.columns))  # a receipt's detail
-    found = (entry for sheet in lists for entry in _entries(sheet, layout, sheet is sheets[0]))
-    entries = list(itertools.islice(found, MAX_ROWS + 1))
+    entries = [_entry(line, layout) for line in itertools.islice(_lines(document.single(), layout), MAX_ROWS + 1)]
     if not 0 < len(entries) <= MAX_ROWS:
         raise BadFile(f"the list has over {MAX_ROWS:,} rows: split it" if entries else "the list has no rows")
     return entries

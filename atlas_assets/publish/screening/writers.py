@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from atlas_assets.files.output import JSON, write_csv
+from atlas_assets.files.output import BOM, JSON, write_csv
 from atlas_assets.publish.screening.receipt import Match, Receipt
 
 _DECIDING = (
@@ -39,7 +39,7 @@ def to_csv(receipt: Receipt) -> bytes:
     """Every row carries the heading, so the file stays one plain table and a row copied out still names it."""
     heading, out = _heading(receipt), io.StringIO()
     write_csv(out, [*_COLUMNS, *heading], ((*row, *heading.values()) for row in _rows(receipt)))
-    return out.getvalue().encode()
+    return (BOM + out.getvalue()).encode()
 
 
 def to_json(receipt: Receipt) -> bytes:

@@ -1,8 +1,5 @@
 """Supplier screening. Nothing that is sent is stored, so it is a public route."""
 
-import csv
-import io
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, File, Form, Response, UploadFile
@@ -17,22 +14,8 @@ from atlas_assets.serve.queries.search import municipality
 from atlas_assets.serve.replies import attachment
 
 router = APIRouter(tags=["triagem"])
-_DOCUMENT = re.compile(r"[\w./-]{9,16}\d\d")
 Text = Annotated[str, Form()]
 Upload = Annotated[UploadFile | None, File(description="CSV ou XLSX")]
-
-
-def with_header(pasted: str) -> str:
-    """People paste bare lines: several CNPJs, or one with perhaps a date after it."""
-    lines = [re.split(r"[\s;,]+", line.strip(" \t;,\ufeff")) for line in pasted.strip().splitlines()]
-    if not lines or not _DOCUMENT.fullmatch(lines[0][0]):
-        return pasted
-    rows = []
-    for cells in lines:
-        several = all(map(_DOCUMENT.fullmatch, cells))
-        rows += [(cell, "") for cell in cells] if several else [(cells[0], " ".join(cells[1:]))]
-    csv.writer(out := io.StringIO()).writerows([("cnpj", "data"), *rows])
-    return out.getvalue()
 
 
 def screened(edition: Edition, buyer: str, pasted: str, day: str = "", upload: UploadFile | None = None) -> Receipt:
@@ -44,9 +27,7 @@ def screened(edition: Edition, buyer: str, pasted: str, day: str = "", upload: U
         layout = Layout(on=parse_date(day) if day.strip() else None)
     except ValueError:
         raise UsageError("A data não pôde ser lida. Escreva-a como 31/12/2025.") from None
-    document = (
-        Document.of("arquivo", sent) if sent else Document.of("lista", with_header(pasted).encode(errors="replace"))
-    )
+    document = Document.of("arquivo", sent) if sent else Document.of("lista", pasted.encode(errors="replace"))
     return screen(edition.lake, document, municipality(edition, buyer), edition.release.number, layout)
 
 

@@ -8,7 +8,7 @@ from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.brazil.dates import today
 from atlas_assets.errors import AtlasError
 from atlas_assets.publish.screening import Verdict
-from atlas_assets.serve.api.screening import Text, Upload, download, screened, with_header
+from atlas_assets.serve.api.screening import Text, Upload, download, screened
 from atlas_assets.serve.dependencies import EditionDep
 from atlas_assets.serve.guard import MAX_BODY_BYTES
 from atlas_assets.serve.portal.render import html, page
@@ -20,8 +20,8 @@ _FORM: dict[str, Any] = {"limit": MAX_BODY_BYTES >> 20, "receipt": None, "error"
 
 
 def _typed(buyer: str, pasted: str, day: str) -> dict[str, Any]:
-    """The form as it was filled in. The list gets the header that a receipt's line numbers count."""
-    typed = {"buyer": buyer, "pasted": with_header(pasted), "day": day}
+    """The form as it was filled in."""
+    typed = {"buyer": buyer, "pasted": pasted, "day": day}
     return _FORM | {name: mask_text(text) for name, text in typed.items()}
 
 
