@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ _NAMES = {
 }
 _KNOWN = {prefix + name for prefix, names in _NAMES.items() for name in names.split()}
 _OF_A_SOURCE = ("_base_url", "_interval")
+_SERVICES = ("llm", "wikidata")  # called as a source is
 _BACKSLASH = "a value with a backslash, such as a Windows path, goes in 'single quotes'"
 
 
@@ -38,10 +39,10 @@ def is_known(name: str) -> bool:
     return name in _KNOWN or name.endswith(_OF_A_SOURCE)
 
 
-def _nearest(name: str, cutoff: float) -> str | None:
+def _nearest(name: str, cutoff: float, among: Collection[str] = _KNOWN) -> str | None:
     from difflib import get_close_matches
 
-    return next(iter(get_close_matches(name, _KNOWN, 1, cutoff)), None)
+    return next(iter(get_close_matches(name, among, 1, cutoff)), None)
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -78,7 +79,7 @@ def _from_environment() -> Iterator[tuple[str, str]]:
     """Other programs use the prefix too, so only a near miss is an error."""
     for key, value in os.environ.items():
         if key.startswith("ATLAS_") and value.strip():
-            name = key.removeprefix("ATLAS_").lower()
+            name = key.removeprefix("ATLAS_").lower().replace("-", "_")
             if name != "home" and not is_known(name) and (near := _nearest(name, 0.8)):
                 raise UsageError(f"{key} is not a setting: did you mean {variable(near)}?")
             yield name, value
@@ -101,6 +102,19 @@ class Settings:
             if other.name.lower() in ("atlas.toml", "atlas.toml.txt"):  # as Notepad saves it
                 raise UsageError(f"{other}: rename it to {file.name}")
         return cls(folder, dict(_from_environment()))
+
+    def check_sources(self, slugs: Collection[str]) -> None:
+        """Refuses a misspelt address or pace, which would leave a source on its official host or at its own pace."""
+        sources = [slug.replace("-", "_") for slug in (*slugs, *_SERVICES)]
+        proper = {source + suffix for source in sources for suffix in _OF_A_SOURCE}
+        for name in sorted(self.values.keys() - _KNOWN - proper):
+            if not (match := re.fullmatch(r"(\w+?)_?((?:base_?)?ur[il]|interval)", name)):
+                continue
+            if near := _nearest(match[1], 0.7, sources):
+                meant = near + _OF_A_SOURCE[match[2] == "interval"]
+                raise UsageError(f"{variable(name)} is not a setting: did you mean {variable(meant)}?")
+            if variable(name) not in os.environ:  # which other programs share
+                raise UsageError(f"{name} names no source: use one of {', '.join(sources)}")
 
     def text(self, name: str, default: str = "") -> str:
         value = self.values.get(name.replace("-", "_"), default)

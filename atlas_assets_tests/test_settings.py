@@ -63,6 +63,22 @@ def test_a_misspelt_variable_is_an_error_and_another_program_s_is_not(tmp_path, 
         Settings.load(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("PNPC_BASE_URL", "PNCP_BASE_URL"), ("TCERS_INTERVAL", "TCE_RS_INTERVAL"), ("PNCP_URL", "PNCP_BASE_URL")],
+)
+def test_a_misspelt_source_is_not_left_on_its_official_host(tmp_path, monkeypatch, typed, meant):
+    for name in ("API_BASE_URL", "TCE-RS_BASE_URL", "WIKIDATA_INTERVAL"):
+        monkeypatch.setenv(f"ATLAS_{name}", "1")
+    load(tmp_path, CLEAN).check_sources(["pncp", "tce-rs"])
+    with pytest.raises(UsageError, match="espelho_base_url names no source"):
+        load(tmp_path, 'espelho_base_url = "x"').check_sources(["pncp", "tce-rs"])
+
+    monkeypatch.setenv(f"ATLAS_{typed}", "1")
+    with pytest.raises(UsageError, match=f"did you mean ATLAS_{meant}"):
+        load(tmp_path, CLEAN).check_sources(["pncp", "tce-rs"])
+
+
 def test_every_setting_that_is_read_or_documented_is_known():
     text = "".join(path.read_text() for path in (*ROOT.glob("atlas_assets/**/*.py"), *ROOT.glob("docs/*.md")))
     read = re.findall(r'settings\.(?:text|items|number|flag)\(\s*"(\w+)"', text)

@@ -22,11 +22,13 @@ def up(host: str, port: int, dagster_host: str, dagster_port: int) -> None:
     """Run Dagster's UI, its daemon and the portal. Keeps fresh what ATLAS_WATCH names."""
     from atlas_assets.defs import deployment
     from atlas_assets.settings import Settings
+    from atlas_assets.sources import all_sources
     from atlas_assets.sources.watch import watch_of
 
     if port == dagster_port:
         raise UsageError("--port and --dagster-port must differ")
     settings = Settings.load()
+    settings.check_sources(all_sources())
 
     def announce() -> None:
         click.echo(f"Dagster: http://{dagster_host}:{dagster_port}\nPortal:  http://{host}:{port}")

@@ -25,6 +25,7 @@ from atlas_assets.lake.lake import Lake
 from atlas_assets.publish import gate
 from atlas_assets.publish.pending import pending
 from atlas_assets.publish.stages import all_stages, downstream, snapshot_asset
+from atlas_assets.sources import all_sources
 from atlas_assets.sources.model import Source
 
 REFRESH = "atlas/refresh"  # the tag of a run that builds whatever is out of date
@@ -116,6 +117,7 @@ class _Runs:
 
 def refresh(lake: Lake, work: Sequence[tuple[Source, Work | Import]] = (), stages: Collection[str] = ()) -> Result:
     """Collects or imports, then builds whatever is out of date (and `stages`), through to a release."""
+    lake.settings.check_sources(all_sources())
     before = releases.latest_number(lake)
     try:
         with open_instance(lake.settings) as instance:

@@ -8,9 +8,11 @@ from atlas_assets.defs.executor import executor_for
 from atlas_assets.defs.resources import resources_for
 from atlas_assets.discovery import declared
 from atlas_assets.settings import Settings
+from atlas_assets.sources import all_sources
 
 
 def definitions(settings: Settings) -> dg.Definitions:
+    settings.check_sources(all_sources())
     own = dg.Definitions(
         assets=all_assets(),
         schedules=schedules(settings),

@@ -22,6 +22,7 @@ from atlas_assets.lake.lake import Lake
 from atlas_assets.lake.leases import lease
 from atlas_assets.publish.merges import groups_of
 from atlas_assets.publish.reader import Reader
+from atlas_assets.sources import all_sources
 
 LIVE_DAYS = 2
 _BATCH = 500
@@ -121,6 +122,7 @@ def _keeping(lake: Lake, source: str, endpoint: Endpoint, job: str) -> Iterator[
 
 def backfill(lake: Lake, job: str, limit: int | None = None, workers: int = 4) -> Outcome:
     """`job` is `extract`, `link`, or `live`: the last days' articles, whatever is left of the budget."""
+    lake.settings.check_sources(all_sources())
     reader = Reader(lake)
     with lease(lake.catalog, f"enrichment_{job}"), ExitStack() as stack:
         model = None
