@@ -38,7 +38,7 @@ DECISIONS = Table(
     "atlas_acordaos",
     "One decision of the TCU. That it names someone is context, never a finding",
     (*_COLUMNS, Column("evidence_uids", "VARCHAR[]", "Its records in the API and the yearly file", True, digest=True)),
-    key=("chave",),
+    key=("chave", "ano"),
     levels=("acordao", "ano"),
 )
 
@@ -74,10 +74,10 @@ PROJECTIONS = (
 
 
 def _decisions(inputs: Inputs) -> "pa.Table":
-    """Each column is the API's, else the yearly file's."""
-    merged = ", ".join(f"arg_min({column.name}, origem) AS {column.name}" for column in _COLUMNS[1:])
-    return inputs.arrow(f"""SELECT chave, {merged}, list_sort(list(evidence_uid)) AS evidence_uids
-        FROM {LISTINGS.name} GROUP BY chave ORDER BY chave""")
+    """Each column is the API's, else the yearly file's. Years are built apart, so they are joined within one."""
+    merged = ", ".join(f"arg_min({column.name}, origem) AS {column.name}" for column in _COLUMNS[2:])
+    return inputs.arrow(f"""SELECT chave, ano, {merged}, list_sort(list(evidence_uid)) AS evidence_uids
+        FROM {LISTINGS.name} GROUP BY chave, ano ORDER BY chave""")
 
 
 JOINED = Derivation("domain_acordaos", DECISIONS, "domain", Grain.YEAR, (LISTINGS.name,), _decisions, "1")

@@ -121,11 +121,11 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
             key = (report, "A", 1) if report == "DCA" else (report, row["periodicidade"], row["periodo"])
             filed[row["codigo_ibge"], row["ano"]][key] = row
     coverage, extratos = facts.coverage(DELIVERIES, "entrega"), facts.input_sets(DELIVERIES, "codigo_ibge", "ano")
-    entes = facts.con.execute(f"SELECT codigo_ibge FROM atlas_entes UNION SELECT codigo_ibge FROM {DELIVERIES}")
-    for (ente,) in sorted(entes.fetchall()):
+    listed = {ente for (ente,) in facts.con.execute("SELECT codigo_ibge FROM atlas_entes").fetchall()}
+    for ente in sorted(listed | {ente for ente, _ in extratos}):
         for year in map(int, facts.partitions):
             read_on = max(coverage.readings(ente, date(year, 1, 1)), default=None)
-            if read_on or (ente, year) in extratos:
+            if (read_on and ente in listed) or (ente, year) in extratos:
                 yield from _comparisons(
                     facts, _Year(ente, year, filed[ente, year], read_on, extratos.get((ente, year)))
                 )

@@ -39,9 +39,10 @@ NO_HISTORY = Gap(
 
 @dataclass(frozen=True)
 class Registers:
-    """`readings` are the days of each register's complete files. CEIS is the one that clears a supplier."""
+    """`readings` are the days of each register's complete files, and `files` of all. Only CEIS clears a supplier."""
 
     readings: dict[str, list[date]]
+    files: dict[str, list[date]]
     valid_for: timedelta
     reaches_back: timedelta
     presumed_for: timedelta
@@ -51,6 +52,7 @@ class Registers:
         slugs = sorted({slug for publication in facts.of(SANCTIONS) for slug in publication.sources})
         return cls(
             {slug: facts.coverage(SANCTIONS, "sancao", slug).readings() for slug in slugs},
+            {slug: _days_read(facts, slug) for slug in slugs},
             *(timedelta(int(facts.always(parameter.name).value)) for parameter in PARAMETERS),
         )
 
@@ -71,8 +73,18 @@ class Registers:
         return NEVER_READ if not self.windows else STALE if day > self.windows[-1][1] else NO_HISTORY
 
     def listed_until(self, sanction: dict[str, Any]) -> date:
-        last: date = max([sanction["listada_em"], *self.readings.get(sanction["cadastro"].lower(), [])[-1:]])
-        return last + self.presumed_for
+        """Of partial files, the first that can have held it counts: `listada_em` varies with the order of imports."""
+        register, published = sanction["cadastro"].lower(), sanction["data_publicacao"] or sanction["data_inicio"]
+        days = self.files.get(register) or [sanction["listada_em"]]
+        first: date = next((day for day in days if published and published <= day), days[0])
+        return max([first, *self.readings.get(register, [])[-1:]]) + self.presumed_for
+
+
+def _days_read(facts: Facts, register: str) -> list[date]:
+    if not (files := facts.lake.scan_role(facts.of(SANCTIONS, register), "coverage")):
+        return []
+    sql = f"SELECT DISTINCT observado_em::DATE FROM {files} WHERE tipo = 'sancao' ORDER BY 1"
+    return [day for (day,) in facts.con.execute(sql).fetchall()]
 
 
 def known_towns(inputs: Inputs) -> Towns:
