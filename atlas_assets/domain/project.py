@@ -7,6 +7,7 @@ from functools import partial
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.lake import parquet, publications
@@ -92,9 +93,9 @@ def _project(lake: Lake, con: Connection, projection: Projection, files: list[Fi
 
 def _draft(projection: Projection, evidence: Publication, done: Mapping[str, File | str], parent: int) -> Publication:
     version = version_of(projection)
-    results = [done[f"{file.sha256}:{version}"] for file in evidence.of("rows")]
-    files = [result for result in results if isinstance(result, File)]
-    errors = [result for result in results if isinstance(result, str)]
+    results = {file: done[f"{file.sha256}:{version}"] for file in evidence.of("rows")}
+    files = [replace(made, months=file.months) for file, made in results.items() if isinstance(made, File)]
+    errors = [made for made in results.values() if isinstance(made, str)]
     return Publication(
         dataset=projection.name,
         table=projection.table.name,

@@ -14,7 +14,9 @@ def _partitions(derivation: Derivation, publication: Publication) -> set[str]:
     if derivation.grain is Grain.YEAR:
         own = {publication.partition[:4]} if publication.partition != UNDATED else set()
         return {f"{year:04}" for year in publication.years} | own
-    return {publication.partition if derivation.grain is Grain.MONTH else UNDATED}
+    if derivation.grain is Grain.MONTH:  # a record whose date was corrected stays where it was first stored
+        return {publication.partition, *(month for file in publication.files for month in file.months)}
+    return {UNDATED}
 
 
 def inputs_by_partition(derivation: Derivation, admitted: Sequence[Publication]) -> dict[str, list[Publication]]:

@@ -47,9 +47,10 @@ def write(
     data = memoryview(sink.getvalue())
     years = pc.unique(rows["ano"]).drop_null().to_pylist() if "ano" in rows.column_names else []
     layout = digest_of([(field.name, str(field.type)) for field in pq.read_schema(pa.BufferReader(data))])[:12]
-    file = File(
-        sha256(data), role, rows.num_rows, len(data), origin, tuple(sorted(snapshots)), tuple(sorted(years)), layout
-    )
+    days = pc.unique(rows["dia"]).drop_null().to_pylist() if "dia" in rows.column_names else []
+    months = tuple(sorted({str(day)[:7] for day in days}))
+    read_from, of_years = tuple(sorted(snapshots)), tuple(sorted(years))
+    file = File(sha256(data), role, rows.num_rows, len(data), origin, read_from, of_years, months, layout)
     lake.store.put(file.area, file.sha256, data)
     return file
 

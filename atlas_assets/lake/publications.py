@@ -32,6 +32,7 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
     origin: str = ""  # what the file was made from, so that unchanged input is not worked on again
     snapshots: tuple[int, ...] = ()
     years: tuple[int, ...] = ()  # the values of the column `ano`
+    months: tuple[str, ...] = ()  # those of its records' own dates
     layout: str = ""  # a hash of its columns and their types, where that is known
     past: bool = False  # every row in it is retired
 
