@@ -10,7 +10,7 @@ from atlas_assets.domain.inputs import Inputs
 from atlas_assets.lake import parquet
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Publication
-from atlas_assets.lake.relations import table_sql
+from atlas_assets.lake.relations import row_hash, table_sql
 from atlas_assets.metadata.model import ROW_HASH, UID, UNDATED, Derivation, Grain, Table
 
 _PARTITION_COLUMN = {Grain.YEAR: "lpad(ano::VARCHAR, 4, '0')", Grain.MONTH: "mes", Grain.NONE: "NULL"}
@@ -110,7 +110,7 @@ def computed(
         if slicing and slices:
             given = slices.of(given, slicing.result, "ano" if derivation.grain is Grain.YEAR else None)
         names = ", ".join(f'"{name}"' for name in derivation.table.names)
-        key = "" if UID in derivation.table.names else f", hash({names}) AS {ROW_HASH}"
+        key = "" if UID in derivation.table.names else f", {row_hash(f'row({names})')} AS {ROW_HASH}"
         rows = con.sql(f"""SELECT *{key} FROM (
             SELECT {derivation.table.typed()}, coalesce({_PARTITION_COLUMN[derivation.grain]}, '{UNDATED}') AS particao
             FROM {given})""").to_arrow_table()

@@ -36,9 +36,8 @@ class Ledger:
                 observado_em TIMESTAMP)""")
 
     def note_incoming(self) -> None:
-        self._con.execute(
-            "INSERT INTO lidos SELECT snapshot_id, tipo, ente_codigo, escopo, dia, hash(urn), visto_em FROM incoming"
-        )
+        self._con.execute("""INSERT INTO lidos
+            SELECT snapshot_id, tipo, ente_codigo, escopo, dia, md5_number_lower(urn), visto_em FROM incoming""")
 
     def settle(self, claim: Claim, extractions: Mapping[int, Extraction]) -> str | None:
         """Records the claim. Returns a message when it falls short of the publisher's own count."""

@@ -18,6 +18,11 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def row_hash(row: str) -> str:
+    """SQL for 64 bits that tell rows apart. DuckDB's own `hash` collides on identifiers that differ in a few digits."""
+    return f"md5_number_lower(create_sort_key({row}, 'ASC NULLS LAST'))"
+
+
 def rows_sql(
     scan: Scan, publications: Sequence[Publication], outdated: Collection[int] = (), past: bool = True
 ) -> str | None:

@@ -205,4 +205,4 @@ def _differences(con: Connection, table: Table, kept: str, again: str) -> Iterat
             UNION ALL SELECT {label}, {row}, -1 FROM {again})
         GROUP BY linha HAVING sum(lado) <> 0 ORDER BY ALL LIMIT {2 * _NAMED}""").fetchall()
     for name, surplus in found:
-        yield f"{name} {'does not follow from its inputs' if surplus > 0 else 'follows from its inputs, and is missing'}"
+        yield name + (" does not follow from its inputs" if surplus > 0 else " follows from its inputs, and is missing")
