@@ -6,6 +6,8 @@ import pytest
 
 from atlas_assets.brazil.dates import today
 from atlas_assets.collect.imports import Import
+from atlas_assets.collect.request import Request
+from atlas_assets.demo.players import pncp
 from atlas_assets.demo.world import COMPANIES, TOWNS, fictional_cnpj
 from atlas_assets.errors import UsageError
 from atlas_assets_tests.builders import TABLES, a_contract, on
@@ -53,3 +55,31 @@ def test_a_cpf_in_a_field_that_no_source_declares_is_not_published(home):
 
     assert home.value("SELECT payload_canonico ->> 'cpfFiscal' FROM atlas_evidences") == "***.345.678-**"
     assert home.value("SELECT objeto FROM atlas_contratos") == "Aluguel, CPF nº ***.456.789-**"
+
+
+def test_a_towns_file_removes_nothing_that_a_consortium_bought_in_another_town(home):
+    bought = [of_body("DEMOC001", "M", n, town) for n, town in enumerate((HERE, HERE, ELSEWHERE))]
+    home.load("pncp", bought, only=TABLES, collected_at=datetime(2026, 1, 1))
+    assert not home.load("pncp", bought[:1], only=TABLES, **on("2026-02-01"))
+
+    assert home.value("SELECT list(ente_codigo ORDER BY urn) FROM atlas_contratos") == [HERE.code, ELSEWHERE.code]
+
+
+def test_a_consortiums_own_listing_removes_its_contracts_in_any_town(home, sources):
+    listed = sources.world.part(pncp.contracts)
+    listed += [of_body("DEMOC001", "M", n, town) for n, town in enumerate((HERE, HERE, ELSEWHERE))]
+    home.load("pncp", listed[-3:], only=TABLES, collected_at=datetime(2026, 1, 1))
+    del listed[-2:]
+    assert not home.collect(
+        "pncp", request=Request((HERE.code,), start=date(2025, 3, 1), end=date(2025, 3, 31)), only=TABLES
+    )
+
+    assert home.value("SELECT count(*) FROM atlas_contratos WHERE orgao_nome = 'DEMOC001'") == 1
+
+
+def test_records_with_nearly_the_same_number_are_counted_apart(home):
+    keys = ["10004955000121-2-1885321/2025", "10004955000191-2-1888321/2025"]  # DuckDB hashes their urns alike
+    page = {"data": [a_contract(numeroControlePNCP=key) for key in keys], "totalRegistros": 2}
+    assert not home.load("pncp", page, only=TABLES, **on("2026-02-01"))
+
+    assert home.tuples("SELECT DISTINCT estado FROM atlas_coverage") == [("completa",)]

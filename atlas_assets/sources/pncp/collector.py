@@ -1,9 +1,10 @@
 """Which PNCP listings answer a request."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import partial
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -13,11 +14,12 @@ from atlas_assets.brazil.dates import months, years
 from atlas_assets.collect.collection import Client, Collection, Step
 from atlas_assets.collect.http import FetchFailed
 from atlas_assets.collect.request import EVERYTHING, RETRACTED, Cover, Request
+from atlas_assets.lake.lake import Lake
 from atlas_assets.sources.model import Signal
 from atlas_assets.sources.pncp import feed
 from atlas_assets.sources.pncp.buyers import known_buyers, to_read_again
 from atlas_assets.sources.pncp.listing import Listing, check_page, dates
-from atlas_assets.sources.pncp.records import CONTRACT, PURCHASE, purchase_scope
+from atlas_assets.sources.pncp.records import CONTRACT, PURCHASE, contract_scope, purchase_scope
 
 _CONTRACTS, _PURCHASES = "/v1/contratos", "/v1/contratacoes/publicacao"
 _CONTRACT_FEED, _PURCHASE_FEED = "/v1/contratos/atualizacao", "/v1/contratacoes/atualizacao"
@@ -97,12 +99,21 @@ def _find_buyers(code: str, buyers: set[str], step: Step) -> None:
     step.count = len(buyers)
 
 
-def _read_contracts(buyers: list[str | None], whole: bool, start: date, end: date, step: Step) -> None:
+def _scopes(lake: Lake, code: str, buyers: set[str]) -> set[str]:
+    """What these bodies' own listings speak for: their contracts in this town, in any other, and in none."""
+    sql = "SELECT DISTINCT orgao_cnpj, ente_codigo FROM atlas_contratos WHERE list_contains(?, orgao_cnpj)"
+    stored = lake.known("atlas_contratos", sql, [list(buyers)]) if buyers else []
+    return {contract_scope(*pair) for pair in (*stored, *product(buyers, (code, None)))}
+
+
+def _read_contracts(
+    buyers: list[str | None], scopes: Iterable[str], whole: bool, start: date, end: date, step: Step
+) -> None:
     found: dict[str, Any] = {}
     for buyer in buyers:
         path, filters = _CONTRACTS if whole else _CONTRACT_FEED, {"cnpjOrgao": buyer} if buyer else {}
         found |= Listing(step, path, filters, 500).read(start, end)
-        step.covers += [Cover(CONTRACT.name, None, buyer, start, end)] if buyer and whole else []
+    step.covers += [Cover(CONTRACT.name, None, scope, start, end) for scope in sorted(scopes) if whole]
     step.count = step.expected = len(found)
     if not buyers:
         step.shortfall = "nenhum órgão do município foi encontrado no PNCP"
@@ -113,7 +124,8 @@ def _collect_town(collection: Collection, code: str) -> None:
     buyers: set[str] = set()
     if not collection.step(f"{code} órgãos", partial(_find_buyers, code, buyers), resumable=False):
         return
-    read, whole = partial(_read_contracts, [*sorted(buyers)]), not _is_feed(collection)
+    read = partial(_read_contracts, [*sorted(buyers)], _scopes(collection.lake, code, buyers))
+    whole = not _is_feed(collection)
     stale = {span: Cover(CONTRACT.name, code, None, *span) for span in to_read_again(collection.lake, code, buyers)}
     if stale:
         retract = partial(_fall_short, RETRACTED)
@@ -134,7 +146,7 @@ def collect_contracts(collection: Collection) -> None:
     request = collection.request
     if request.ufs or request.national:  # there is no filter by state, so a state is read from the whole
         for start, end in months(*request.period):
-            work = partial(_read_contracts, [None], not _is_feed(collection), start, end)
+            work = partial(_read_contracts, [None], (), not _is_feed(collection), start, end)
             _step(collection, f"{start}..{end}", work, Cover(CONTRACT.name, EVERYTHING, EVERYTHING, start, end))
     else:
         for code in request.municipios:

@@ -96,7 +96,12 @@ def _are_plain(*amounts: Any) -> bool:
 
 
 def _record(
-    kind: Kind, read: Published | UsualPublished, item: Any, locator: str, scope: str, person: str | None = None
+    kind: Kind,
+    read: Published | UsualPublished,
+    item: Any,
+    locator: str,
+    scope: str | None = None,
+    person: str | None = None,
 ) -> Record:
     try:
         day = msgspec.convert(read.data_publicacao_pncp, datetime, strict=False).date().isoformat()
@@ -105,9 +110,14 @@ def _record(
     if not "2000" < day < "2100":  # PNCP stamps it, and partitions and calendars are built up to it
         raise ValueError(f"dataPublicacaoPncp is {day}, which cannot be")
     updated = read.data_atualizacao_global or read.data_atualizacao
-    return Record(
-        kind, read.key, item, locator, day, updated, ente_of(read.orgao_entidade, read.unidade_orgao), scope, person
-    )
+    ente = ente_of(read.orgao_entidade, read.unidade_orgao)
+    scope = scope or contract_scope(read.orgao_entidade.cnpj, ente)
+    return Record(kind, read.key, item, locator, day, updated, ente, scope, person)
+
+
+def contract_scope(buyer: str, ente: str | None) -> str:
+    """A consortium has units in several towns, and one town's file says nothing of the others'."""
+    return f"{buyer}:{ente}" if ente and len(ente) == 7 else buyer
 
 
 def purchase_scope(buyer: str, modality: int, place: str | int | None) -> str:
@@ -123,11 +133,11 @@ def _contract(item: Any, locator: str) -> Record:
         and not item.ni_fornecedor_sub_contratado
         and not cpf.of_document(item.ni_fornecedor or "", item.tipo_pessoa == "PF")
     ):
-        return _record(CONTRACT, item, item, locator, item.orgao_entidade.cnpj)
+        return _record(CONTRACT, item, item, locator)
     read = _read(item := as_dict(item), shapes.Contract)
     person = hide_person(item, "niFornecedor", item.get("tipoPessoa") == "PF")
     hide_person(item, "niFornecedorSubContratado", item.get("tipoPessoaSubContratada") == "PF")
-    return _record(CONTRACT, read, item, locator, read.orgao_entidade.cnpj, person)
+    return _record(CONTRACT, read, item, locator, person=person)
 
 
 def _purchase(item: Any, locator: str) -> Record:
