@@ -27,9 +27,10 @@ def _summary(of: Sequence[Publication]) -> tuple[str, dict[str, Any]]:
 def _coverage(lake: Lake, of: Sequence[Publication]) -> str:
     """How many entes, or groups of them, are in each state."""
     files = [file for p in of for file in p.of("coverage")]
-    rows = parquet.read(lake, files, ["ente_codigo", "estado"]).to_pylist() if files else []
-    states = {row["ente_codigo"]: row["estado"] for row in sorted(rows, key=lambda row: row["estado"], reverse=True)}
-    counts = Counter(state for ente, state in states.items() if ente)
+    counts: Counter[str] = Counter()
+    if files:
+        entes = parquet.read(lake, files, ["ente_codigo", "estado"]).drop_null().group_by("ente_codigo")
+        counts.update(entes.aggregate([("estado", "min")])["estado_min"].to_pylist())
     return ", ".join(f"{state}: {count}" for state, count in sorted(counts.items())) or "nao_coletada"
 
 

@@ -10,11 +10,12 @@ from atlas_assets.domain.inputs import Inputs
 from atlas_assets.lake import parquet
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Publication
-from atlas_assets.lake.relations import row_hash, table_sql
+from atlas_assets.lake.relations import row_bytes, table_sql
 from atlas_assets.metadata.model import ROW_HASH, UID, UNDATED, Derivation, Grain, Table
 
 _PARTITION_COLUMN = {Grain.YEAR: "lpad(ano::VARCHAR, 4, '0')", Grain.MONTH: "mes", Grain.NONE: "NULL"}
 _GROUP_ROWS = 300_000
+_FEW = 16  # so few slices are also named in a filter, with which a scan skips most of each file
 ByPartition = Mapping[str, Sequence[Publication]]
 
 
@@ -30,8 +31,10 @@ class Slices(NamedTuple):
 
     def of(self, rows: str, key: str, year: str | None = None) -> str:
         """SQL for those of `rows` that are in these slices."""
-        same = f"f.fatia = hash({key})" + (f" % {self.modulus}" if self.modulus else "")
-        return f"(FROM {rows} t SEMI JOIN fatias f ON {same}{f' AND ano_da_fatia = {year}' if year else ''})"
+        its = f"hash({key})" + (f" % {self.modulus}" if self.modulus else "")
+        same = f"f.fatia = {its}" + (f" AND ano_da_fatia = {year}" if year else "")
+        few = len(self.keys) <= _FEW and f"WHERE list_contains({[one for _, one in self.keys]}::UBIGINT[], {its})"
+        return f"(FROM {rows} t SEMI JOIN fatias f ON {same} {few or ''})"
 
 
 def _own_rows(partitions: Sequence[str], inputs: ByPartition) -> int:
@@ -109,8 +112,8 @@ def computed(
         given = f"(SELECT *{blanks} FROM resultado)"
         if slicing and slices:
             given = slices.of(given, slicing.result, "ano" if derivation.grain is Grain.YEAR else None)
-        names = ", ".join(f'"{name}"' for name in derivation.table.names)
-        key = "" if UID in derivation.table.names else f", {row_hash(f'row({names})')} AS {ROW_HASH}"
+        names = derivation.table.names
+        key = "" if UID in names else f", md5_number_lower({row_bytes(names)}) AS {ROW_HASH}"
         rows = con.sql(f"""SELECT *{key} FROM (
             SELECT {derivation.table.typed()}, coalesce({_PARTITION_COLUMN[derivation.grain]}, '{UNDATED}') AS particao
             FROM {given})""").to_arrow_table()

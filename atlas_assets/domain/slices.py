@@ -9,7 +9,6 @@ from atlas_assets.domain.compute import views
 from atlas_assets.domain.inputs import once
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, Role
-from atlas_assets.lake.relations import row_hash
 from atlas_assets.metadata.model import Derivation, Table, town_sql
 
 Slice = tuple[int | None, int | None]  # a year, and the hash of a slice; None stands for all
@@ -44,10 +43,9 @@ def _in_one_side(lake: Lake, steps: Sequence[_Step], role: Role) -> str | None:
     lost, gained = ([file for step in steps for file in step.sides(role)[side]] for side in (0, 1))
     if not (lost and gained):
         return lake.scan(lost or gained) if lost or gained else None
-    row = row_hash("t")
-    return f"""(FROM {lake.scan([*lost, *gained])} t WHERE {row} IN (SELECT linha FROM (
-        SELECT {row} AS linha, -1 AS lado FROM {lake.scan(lost)} t
-        UNION ALL SELECT {row}, 1 FROM {lake.scan(gained)} t) GROUP BY linha HAVING sum(lado) <> 0))"""
+    return f"""(SELECT * EXCLUDE (lado) FROM (
+        SELECT *, -1 AS lado FROM {lake.scan(lost)} UNION ALL SELECT *, 1 FROM {lake.scan(gained)})
+        GROUP BY ALL HAVING sum(lado) <> 0)"""
 
 
 def _changed_rows(lake: Lake, table: Table, steps: Sequence[_Step]) -> str:

@@ -1,6 +1,8 @@
 """Every name that a source uses for an entity, and from those, the entities."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
@@ -11,7 +13,7 @@ from atlas_assets.entities import parties
 from atlas_assets.entities.mentions import RESOLVED_SQL
 from atlas_assets.entities.tables import ALIASES, ENTITIES, GAZETTEER, IDENTIFIERS, REDIRECTS, SPANS
 from atlas_assets.lake.relations import literal
-from atlas_assets.metadata.model import Derivation, Grain
+from atlas_assets.metadata.model import Derivation, Grain, Slicing
 
 # Whose spelling an entity is shown under, the most trusted first.
 _ROLES = ["municipio", "ente", "orgao", "agencia", "norma", "sede", "comprador", "fornecedor", "sancionado"]
@@ -29,28 +31,35 @@ SITES_SQL = f"""(
     FROM {AGENCIES.name} a LEFT JOIN (
         SELECT nome, min(id) AS id, min(tipo) AS tipo FROM {GAZETTEER.name} WHERE tipo <> 'LOC' GROUP BY nome
         HAVING count(DISTINCT id) = 1) g USING (nome))"""
+_SUPPLIERS = """
+    SELECT 'cnpj:' || fornecedor_raiz, coalesce(fornecedor_nome, fornecedor_documento) AS nome, fornecedor_documento,
+        'fornecedor', NULL, min(evidence_uid)
+    FROM atlas_contratos WHERE fornecedor_raiz IS NOT NULL GROUP BY fornecedor_raiz, nome, fornecedor_documento"""
+_BUYERS = f"""
+    WITH buyers AS MATERIALIZED (
+        SELECT orgao_cnpj, orgao_nome, ente_codigo, codigo_ibge, municipio_nome, min(evidence_uid) AS uid
+        FROM atlas_contratos GROUP BY ALL)
+    SELECT 'cnpj:' || left(orgao_cnpj, 8), coalesce(orgao_nome, orgao_cnpj), orgao_cnpj, 'comprador',
+        CASE WHEN count(DISTINCT ente_codigo) = 1 THEN min(ente_codigo) END, min(uid)
+    FROM buyers GROUP BY 1, 2, 3
+    UNION ALL
+    SELECT id, coalesce(governo, nome, id), NULL, 'sede', NULL, min(uid) FROM (
+        SELECT 'ibge:' || codigo_ibge AS id, municipio_nome AS nome, uid FROM buyers
+        UNION ALL SELECT 'ibge:' || ente_codigo, NULL, uid FROM buyers WHERE length(ente_codigo) < 7
+    ) LEFT JOIN {_GOVERNMENTS_SQL} USING (id) WHERE id IS NOT NULL GROUP BY 1, 2"""
+_BY_ROOT = Slicing(
+    "left(documento, 8)",
+    {"atlas_contratos": "fornecedor_raiz"},
+    {IDENTIFIERS.name: "SELECT NULL AS ano, id[6:] AS fatia FROM mudadas"},
+)
+_BY_ENTITY = Slicing("entity_id", dict.fromkeys((ALIASES.name, REDIRECTS.name), "entity_id"))
 
 
-def _from_contracts(inputs: Inputs) -> pa.Table:
+def _from_contracts(names: str, inputs: Inputs) -> pa.Table:
     return inputs.arrow(f"""
-        WITH buyers AS MATERIALIZED (
-            SELECT orgao_cnpj, orgao_nome, ente_codigo, codigo_ibge, municipio_nome, min(evidence_uid) AS uid
-            FROM atlas_contratos GROUP BY ALL
-        ), names (id, nome, documento, papel, ente_codigo, evidence_uid) AS (
-            SELECT 'cnpj:' || fornecedor_raiz, coalesce(fornecedor_nome, fornecedor_documento) AS nome,
-                fornecedor_documento, 'fornecedor', NULL, min(evidence_uid)
-            FROM atlas_contratos WHERE fornecedor_raiz IS NOT NULL GROUP BY fornecedor_raiz, nome, fornecedor_documento
-            UNION ALL
-            SELECT 'cnpj:' || left(orgao_cnpj, 8), coalesce(orgao_nome, orgao_cnpj), orgao_cnpj, 'comprador',
-                CASE WHEN count(DISTINCT ente_codigo) = 1 THEN min(ente_codigo) END, min(uid)
-            FROM buyers GROUP BY 1, 2, 3
-            UNION ALL
-            SELECT id, coalesce(governo, nome, id), NULL, 'sede', NULL, min(uid) FROM (
-                SELECT 'ibge:' || codigo_ibge AS id, municipio_nome AS nome, uid FROM buyers
-                UNION ALL SELECT 'ibge:' || ente_codigo, NULL, uid FROM buyers WHERE length(ente_codigo) < 7
-            ) LEFT JOIN {_GOVERNMENTS_SQL} USING (id) WHERE id IS NOT NULL GROUP BY 1, 2)
         SELECT coalesce(entity_id, id) AS entity_id, names.* EXCLUDE (id), 'ORG' AS tipo, false AS por_modelo
-        FROM names LEFT JOIN {IDENTIFIERS.name} USING (id)""")
+        FROM ({names}) names (id, nome, documento, papel, ente_codigo, evidence_uid)
+        LEFT JOIN {IDENTIFIERS.name} USING (id)""")
 
 
 def _from_registers(inputs: Inputs) -> pa.Table:
@@ -115,10 +124,12 @@ def _aliases(name: str, reads: tuple[str, ...], compute: Callable[[Inputs], pa.T
     )
 
 
+_CONTRACTS = ("atlas_contratos", IDENTIFIERS.name)
 _REGISTERS = ("atlas_municipios", "atlas_entes", "atlas_normas", BODIES.name, AGENCIES.name, *parties.READS)
 DERIVATIONS = (
-    _aliases("contracts", ("atlas_contratos", IDENTIFIERS.name), _from_contracts),
+    replace(_aliases("suppliers", _CONTRACTS, partial(_from_contracts, _SUPPLIERS)), slicing=_BY_ROOT),
+    _aliases("buyers", _CONTRACTS, partial(_from_contracts, _BUYERS)),
     _aliases("registers", _REGISTERS, _from_registers),
     _aliases("news", (SPANS.name, REDIRECTS.name), _from_news),
-    Derivation("entities", ENTITIES, "entities", Grain.NONE, (ALIASES.name, REDIRECTS.name), _entities, "1"),
+    Derivation("entities", ENTITIES, "entities", Grain.NONE, tuple(_BY_ENTITY.cut), _entities, "1", slicing=_BY_ENTITY),
 )

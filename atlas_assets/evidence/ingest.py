@@ -106,17 +106,17 @@ class _Ingestion:
         short = [(c.run_id, why) for c in self.claims.values() if (why := self.ledger.settle(c, self.extractions))]
         for partition, rows in parquet.split(self.ledger.rows(), "particao").items():
             whole, self.covered[partition] = coverage.merged(self.lake, self.con, self._of(partition, "coverage"), rows)
-            self._replace(partition, "coverage", whole)
+            # A file for each state, so that a partial reading leaves the complete ones' file as it is.
+            by_state = (whole.filter(pc.equal(whole["estado"], state)) for state in pc.unique(whole["estado"]).sort())
+            self._set(partition, "coverage", [parquet.write(self.lake, part, "coverage") for part in by_state])
         detail = {
             "desconhecidos": sorted({name for e in self.extractions.values() for name in e.unknown})[:50],
             "rejeitados": sum(len(e.rejects) for e in self.extractions.values() if not e.error),
             "abaixo_do_total": [why for _, why in short],
         }
         touched = [k for k, files in self.files.items() if k not in self.base or tuple(files) != self.base[k].files]
-        oldest = self._oldest_parser()
-        drafts = [
-            self._draft(partition, detail, oldest) for partition in sorted(self.files if self.replay else touched)
-        ]
+        draft = partial(self._draft, detail, self._oldest_parser())
+        drafts = in_threads(draft, sorted(self.files if self.replay else touched), "closing")
         if any(d.partition not in self.base or _records(d) != _records(self.base[d.partition]) for d in drafts):
             changed = [self.rows[number] for number in self.new_versions] or self.rows.values()
             seen = [row.visto_em for row in changed if row.parser_versao is None]
@@ -228,15 +228,15 @@ class _Ingestion:
     def _replace(self, partition: str, role: Role, rows: pa.Table) -> None:
         self._set(partition, role, [parquet.write(self.lake, rows, role)] if rows.num_rows else [])
 
-    def _draft(self, partition: str, detail: dict[str, Any], oldest_parser: int) -> Publication:
-        base = self.base.get(partition)
+    def _draft(self, detail: dict[str, Any], oldest_parser: int, partition: str) -> Publication:
+        base, con = self.base.get(partition), self.con.cursor()
         if len(seen := self._of(partition, "seen")) > 2:
-            self._replace(partition, "seen", versions.latest_sightings(self.lake, self.con, seen))
+            self._replace(partition, "seen", versions.latest_sightings(self.lake, con, seen))
         for role in ("rows", "people"):
             self._set(partition, role, parquet.compact(self.lake, self._of(partition, role)))
         absent = 0
         if self._of(partition, "rows"):
-            retired = versions.retired(self.lake, self.con, self.files[partition], oldest_parser)
+            retired = versions.retired(self.lake, con, self.files[partition], oldest_parser)
             self._set(partition, "retired", parquet.retire(self.lake, self._of(partition, "retired"), retired))
             absent = retired.num_rows - retired["ausente_desde"].null_count
         return Publication(

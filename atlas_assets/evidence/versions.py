@@ -117,16 +117,17 @@ def retired(lake: Lake, con: Connection, files: Sequence[File], oldest_parser: i
     coverage = [file for file in files if file.role == "coverage"]
     proofs = f"SELECT * FROM {lake.scan(coverage)} WHERE estado = 'completa' AND escopo IS NOT NULL"
     absent = "SELECT NULL AS chave, NULL::TIMESTAMP AS ausente_desde WHERE false"
-    if coverage and con.execute(f"{proofs} LIMIT 1").fetchall():
+    if coverage and (last := con.execute(f"SELECT max(observado_em) FROM ({proofs})").fetchall()[0][0]):
         later = (
             "p.tipo = r.tipo AND p.observado_em > r.visto AND (p.inicio IS NULL OR r.dia BETWEEN p.inicio AND p.fim)"
         )
         absent = f"""
             WITH proofs AS ({proofs}), records AS (
                 SELECT evidence_uid, tipo, escopo, dia, visto FROM {versions}
-                JOIN (SELECT urn, max(visto_em) AS visto FROM {sightings} GROUP BY urn
-                      HAVING visto < (SELECT max(observado_em) FROM proofs)) USING (urn)
-                WHERE evidence_uid NOT IN (SELECT chave FROM superseded)
+                JOIN (SELECT urn, max(visto_em) AS visto FROM {sightings}
+                    WHERE urn IN (SELECT urn FROM {sightings} WHERE visto_em < '{last}')
+                    GROUP BY urn HAVING visto < '{last}') USING (urn)
+                WHERE visto_em < '{last}' AND evidence_uid NOT IN (SELECT chave FROM superseded)
             )
             SELECT evidence_uid, min(observado_em) FROM (
                 SELECT evidence_uid, observado_em FROM records r JOIN proofs p ON p.escopo = r.escopo AND {later}
@@ -136,11 +137,11 @@ def retired(lake: Lake, con: Connection, files: Sequence[File], oldest_parser: i
     misread = f"""UNION SELECT evidence_uid FROM {versions} WHERE urn IN (
         SELECT urn FROM {sightings} GROUP BY urn HAVING max(parser_versao) < {oldest_parser})"""
     return con.sql(f"""
-        WITH revised AS (SELECT DISTINCT urn FROM {versions} WHERE versao > 1), newest AS (
-            SELECT urn, arg_max(content_hash, ({_RANK})) AS vigente FROM {sightings}
-            SEMI JOIN revised USING (urn) GROUP BY urn
+        WITH revised AS (
+            SELECT evidence_uid, {SIGHTING}, arg_max(content_hash, ({_RANK})) OVER (PARTITION BY urn) AS vigente
+            FROM {sightings} WHERE urn IN (SELECT urn FROM {versions} WHERE versao > 1)
         ), superseded AS (
-            SELECT evidence_uid AS chave FROM {versions} JOIN newest USING (urn)
+            SELECT evidence_uid AS chave FROM revised WHERE evidence_uid IS NOT NULL
             QUALIFY row_number() OVER (PARTITION BY urn ORDER BY (content_hash = vigente, {_RANK}) DESC) > 1
             {misread if oldest_parser > 1 else ""}
         )

@@ -18,9 +18,9 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def row_hash(row: str) -> str:
-    """SQL for 64 bits that tell rows apart. DuckDB's own `hash` collides on identifiers that differ in a few digits."""
-    return f"md5_number_lower(create_sort_key({row}, 'ASC NULLS LAST'))"
+def row_bytes(columns: Iterable[str]) -> str:
+    """SQL for what to digest to tell rows apart. DuckDB's own `hash` collides on ids that differ in three digits."""
+    return "create_sort_key(row({}), 'ASC NULLS LAST')".format(", ".join(f'"{name}"' for name in columns))
 
 
 def rows_sql(

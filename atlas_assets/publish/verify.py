@@ -23,7 +23,7 @@ from atlas_assets.evidence.workers import extract_all
 from atlas_assets.lake import parquet, publications, releases, suppressions
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, digest_of
-from atlas_assets.lake.relations import table_sql
+from atlas_assets.lake.relations import row_bytes, table_sql
 from atlas_assets.lake.releases import Release
 from atlas_assets.lake.schema.collection import snapshots
 from atlas_assets.metadata.model import Derivation, Projection, Table
@@ -193,12 +193,12 @@ class Verification:
 
 
 def _differences(con: Connection, table: Table, kept: str, again: str) -> Iterator[str]:
-    """Between the rows that are stored and those computed again. DuckDB's own `hash` is too easily matched."""
+    """Between the rows that are stored and those computed again."""
     if table is COMPARISONS:  # an evidence uid is local to a home, and a record that went A, B, A has two
         names, label = [name for name in table.names if name != "evidence_uids"], "'comparison ' || uid"
     else:
         names, label = table.names, f"concat_ws(' ', '{table.name}', {', '.join(table.key)})"
-    row = "md5_number(create_sort_key(row({}), 'ASC NULLS LAST'))".format(", ".join(f'"{name}"' for name in names))
+    row = f"md5_number({row_bytes(names)})"
     found = con.execute(f"""
         SELECT min(nome), sum(lado) FROM (
             SELECT {label} AS nome, {row} AS linha, 1 AS lado FROM {kept}

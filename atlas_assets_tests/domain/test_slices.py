@@ -89,7 +89,7 @@ def test_any_history_gives_the_results_of_a_whole_computation(home, computations
         assert problems == []
         assert list(Verification(home.lake).problems()) == []
     sliced = {name for name, calls in computations.items() if any(calls)}
-    assert len(sliced) == 8  # six rules, the indicators and the edges
+    assert len(sliced) >= 9  # six rules, the indicators, the suppliers and the edges; the entities when a name changes
 
 
 def test_a_change_in_one_town_computes_that_town_alone(home, computations):

@@ -41,8 +41,8 @@ def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
     rows = facts.rows(
         f"""
         WITH fora AS (
-            SELECT ano, fornecedor_raiz AS raiz
-            FROM (SELECT DISTINCT ano, fornecedor_raiz, fornecedor_nome FROM ({everywhere})) WHERE {_IS_NOT_CHOSEN}
+            SELECT ano, if({_IS_NOT_CHOSEN}, fornecedor_raiz, NULL) AS raiz
+            FROM (SELECT DISTINCT ano, fornecedor_raiz, fornecedor_nome FROM ({everywhere}))
             UNION SELECT ano, left(orgao_cnpj, 8) FROM (SELECT DISTINCT ano, orgao_cnpj FROM ({everywhere}))
         ), compras AS (
             SELECT comprador, ano, fornecedor_raiz, (valor_global * {_UNITS})::BIGINT AS valor,
