@@ -1,6 +1,7 @@
-"""What an import is measured against, each in its own process: `_peers.py dlt|dlt-default|bare HOME FILE...`."""
+"""What an import is measured against, each in its own process: `_peers.py PEER HOME FILE...`."""
 
 import hashlib
+import json
 import os
 import sys
 from functools import partial
@@ -14,6 +15,12 @@ def bare(home, files):
     for file in files:
         for record in msgspec.json.decode(Path(file).read_bytes())["data"]:
             hashlib.sha256(msgspec.json.encode(record, order="sorted")).hexdigest()
+
+
+def bare_stdlib(home, files):
+    for file in files:
+        for record in json.loads(Path(file).read_bytes())["data"]:
+            hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
 
 
 def scd2(home, files, loader=None):
@@ -34,5 +41,5 @@ def scd2(home, files, loader=None):
 
 
 if __name__ == "__main__":
-    peers = {"dlt": partial(scd2, loader="parquet"), "dlt-default": scd2, "bare": bare}
+    peers = {"dlt": partial(scd2, loader="parquet"), "dlt-default": scd2, "bare": bare, "bare-stdlib": bare_stdlib}
     peers[sys.argv[1]](sys.argv[2], sys.argv[3:])

@@ -24,13 +24,13 @@ def peer(name, home, pages):
 def first_import(report, folder, total, times_faster):
     pages = write_pages(folder / "pages", range(total), total)
     ours = atlas(folder / "home", "import", "pncp", folder / "pages", *COMPLETE)
-    theirs, floor = peer("dlt", folder / "dlt", pages), peer("bare", "", pages)
+    theirs = peer("dlt", folder / "dlt", pages)
     work, ratio = f"{total:,} contracts ({megabytes(folder / 'pages'):,.0f} MB)", theirs.seconds / ours.seconds
     report(f"{work}, files to release", ours.seconds, "s")
     report("dlt's scd2 merge of the same, loading through Parquet", theirs.seconds, "s")
     report("dlt's time over Atlas's", ratio, "x", f"at least {times_faster}", ratio >= times_faster)
     report("Peak memory", ours.megabytes, "MB", "under 2,000", ours.megabytes < 2000)
-    return ours, floor
+    return ours, pages
 
 
 def changes(folder, total, revision):
@@ -57,15 +57,17 @@ def by_the_daemon(home, pages):
 def run(report, scale):
     total = int(1_000_000 * scale)
     with tempfile.TemporaryDirectory() as small:
-        tenth, _ = first_import(report, Path(small), total // 10, 2)
-        untuned = peer("dlt-default", Path(small, "untuned"), sorted(Path(small, "pages").iterdir())).seconds
+        tenth, pages = first_import(report, Path(small), total // 10, 2)
+        untuned = peer("dlt-default", Path(small, "untuned"), pages).seconds
         ratio = untuned / tenth.seconds
         report(f"dlt with its default loader ({untuned:.0f} s) over Atlas's", ratio, "x", "at least 2", ratio >= 2)
     with tempfile.TemporaryDirectory() as large:
         folder, home = Path(large), Path(large) / "home"
-        whole, floor = first_import(report, folder, total, 5)
-        report("One core's bare parse, sort and hash", floor.seconds, "s")
-        report("Atlas's time over that", over := whole.seconds / floor.seconds, "x", "at most 2", over <= 2)
+        whole, pages = first_import(report, folder, total, 5)
+        for name, library in (("bare", "msgspec"), ("bare-stdlib", "json")):
+            over = whole.seconds / (floor := peer(name, "", pages).seconds)
+            work = f"Atlas's time over one core's bare parse, sort and hash with {library} ({floor:.1f} s)"
+            report(work, over, "x", "at most 2", over <= 2)
         report("Time for ten times the input", growth := whole.seconds / tenth.seconds, "x", "at most 10", growth <= 10)
         report(
             "Memory for ten times the input",

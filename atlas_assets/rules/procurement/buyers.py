@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.dates import month_end
 from atlas_assets.domain.inputs import Coverage
 from atlas_assets.metadata.model import town_sql
-from atlas_assets.rules.facts import Facts
+from atlas_assets.rules.facts import SET_SUMMARY_SQL, Facts
 from atlas_assets.rules.model import InputSet, collect_command
 from atlas_assets.sources import all_sources
 
@@ -78,12 +78,12 @@ Completeness = Callable[[str | None, int, list[Any]], str | None]
 
 def _by_ente(facts: Facts, table: str, kind: str) -> Completeness:
     """A state's or the Union's body is also complete by a listing of its own."""
-    covered, listed = facts.coverage(table, kind), listings(facts, table, kind)
+    covered, listed = facts.coverage(table, kind), cache(partial(listings, facts, table, kind))
 
     def completeness(ente: str | None, year: int, bodies: list[str | None]) -> str | None:
         if whole := covered.year(ente, year):
             return whole
-        own = {body and listed.year(body, year) for body in bodies}
+        own = {body and listed().year(body, year) for body in bodies}
         return own.pop() if len(own) == 1 else None
 
     return completeness
@@ -130,13 +130,14 @@ def buyer_years(facts: Facts, table: str = CONTRACTS) -> dict[tuple[str, int], B
     source, kind, told, listing = _ORIGINS[table]
 
     def compute() -> dict[tuple[str, int], BuyerYear]:
-        sets, completeness = facts.input_sets(table, "comprador", "ano"), told(facts, table, kind)
+        found, completeness = {}, told(facts, table, kind)
         sql = f"""SELECT comprador, ano, CASE WHEN min(ente_codigo) = max(ente_codigo) THEN min(ente_codigo) END,
-            {f"list(DISTINCT {listing})" if listing else "[]"} FROM {table} GROUP BY comprador, ano ORDER BY 1, 2"""
-        return {
-            (buyer, year): BuyerYear(buyer, year, ente, completeness(ente, year, read), sets[buyer, year], source)
-            for buyer, year, ente, read in facts.con.execute(sql).fetchall()
-        }
+            {f"list(DISTINCT {listing})" if listing else "[]"}, {SET_SUMMARY_SQL}
+            FROM {table} GROUP BY comprador, ano ORDER BY 1, 2"""
+        for buyer, year, ente, read, count, digest in facts.con.execute(sql).fetchall():
+            records = InputSet(table, {"comprador": buyer, "ano": year}, count, digest)
+            found[buyer, year] = BuyerYear(buyer, year, ente, completeness(ente, year, read), records, source)
+        return found
 
     published = {"tce-rs": RS_PUBLISHED, "tce-sp": SP_PUBLISHED}.get(source, table)
     return facts.once(table, ("buyer_years", *(p.id for p in facts.of(published))), compute)
