@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from atlas_assets.brazil import cnpj
 from atlas_assets.brazil.names import fold
 from atlas_assets.errors import BadFile
 from atlas_assets.files import workbook
@@ -108,7 +109,10 @@ def _sheets(readings: Iterable[_Lines], required: Collection[str], known: Mappin
                 if len(cells) > MAX_COLUMNS:
                     raise _TooLarge(f"line {line} has over {MAX_COLUMNS:,} columns")
                 header = [known.get(_key(cell[:200]), cell.strip()) for cell in cells]
-                nearest = max(nearest, (found := sum(name in header for name in required), len(header), header))
+                found = sum(name in header for name in required)
+                if found == len(required) and any(map(cnpj.parse, cells)):  # `CNPJ:` beside one is only its label
+                    found = 0
+                nearest = max(nearest, (found, len(header), header))
                 if found == len(required):
                     columns = _numbered(header)
                     yield Sheet(titles, columns, _rows(lines, columns, cells))

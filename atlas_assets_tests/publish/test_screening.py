@@ -139,8 +139,9 @@ def workbook(*rows):
         workbook(["Lista"], ["Nº CNPJ", "Data"], [int(UNFIT_CO), date(2026, 10, 1)], [CLEAN, 46295]),
         f"{UNFIT_CO},2026-10-01\n\n30 de setembro de 2026 - {cnpj.punctuated(CLEAN)}",
         workbook([int(UNFIT_CO), date(2026, 10, 1)], [CLEAN, "30/09/26"]),
+        f"CNPJ:;{IMPEDED}\nCNPJ;CNPJ do órgão;Data\n{UNFIT_CO};{IMPEDED};01/10/2026\n{CLEAN};{IMPEDED};30/09/2026",
     ],
-    ids=["semicolons and titles", "lost zeros", "two dates", "workbook", "no header", "a workbook with no header"],
+    ids=["titles", "lost zeros", "two dates", "workbook", "no header", "a workbook with no header", "the buyer's CNPJ"],
 )
 def test_a_list_as_people_save_it_gives_the_clean_lists_receipt(built, saved):
     assert screened(built, saved) == screened(built, listed(f"{UNFIT_CO},2026-10-01", CLEAN))
@@ -153,7 +154,12 @@ def test_a_list_as_people_save_it_gives_the_clean_lists_receipt(built, saved):
         ("Mar Azul;{};1.500,00;30-set-26 10:00", "Mar Azul", date(2026, 9, 30)),
         (f"{{}} Ana {PERSON} 2026-09-30", "Ana ***.982.247-**", date(2026, 9, 30)),
         ("{}\tMar Azul", "Mar Azul", START),
+        ("{};99.999.001 Ana;30/09/2026", "99.999.001 Ana", date(2026, 9, 30)),
+        ("CNPJ;{};30/09/2026", "CNPJ", date(2026, 9, 30)),
         ("{}, Mar Azul, 30/09", "Mar Azul", None),
+        ("{} Mar Azul em 30/09/26.", "Mar Azul em 30/09/26.", None),
+        ("{};Mar Azul;30 Sep 2026", "Mar Azul, 30 Sep 2026", None),
+        (f"{{}} e {int(UNFIT_CO)};30/09/2026", f"e {int(UNFIT_CO)}", None),
         ("{} setembro de 2026", None, None),
         ("{};46295", None, None),
         ("{};01/09/2026;30/09/2026", None, None),
@@ -199,6 +205,8 @@ def test_an_unreadable_row_names_its_line_and_cause_and_the_rest_is_screened(bui
         (f"cnpj,data inicio,data fim\n{CLEAN},1/1/26,1/1/27\n", "--date-column"),
         (f"cnpj,data,assinatura\n{CLEAN},1/1/26,1/1/27\n", "--date-column"),
         (f"cnpj,cnpj da empresa,data\n{CLEAN},{CLEAN},1/1/26\n", "two columns"),
+        (f"CNPJ,CNPJ do vencedor,data\n{CLEAN},{UNFIT_CO},1/1/26\n", "two columns"),
+        (f"{UNFIT_CO},2026-09-30\n{listed(CLEAN)}", "above the header"),
         (listed(f"{CLEAN},10/01/2026", f"{CLEAN},09/30/2026"), "line 3: .* month first"),
         (listed(CLEAN, CLEAN, CLEAN), "over 2 rows"),
     ],
@@ -210,7 +218,7 @@ def test_a_doubtful_list_is_refused_with_its_cause(built, monkeypatch, content, 
 
 
 def test_options_settle_an_unusual_list(built):
-    content = f"quem;quando;data\n{UNFIT_CO};;01/01/2000\n"
+    content = f"quem;quando;data;cnpj\n{UNFIT_CO};;01/01/2000;{CLEAN}\n"
 
     [line] = screened(built, content, cnpj_column="Quem", date_column="QUANDO", on=START).linhas
 

@@ -28,6 +28,7 @@ _CNPJ_HEADERS = (
 # The first pattern that fits a header decides.
 _DATE_HEADERS = (r"^(data|date|dia)$|^(d(ata|t) ?(d[ae] )?)?assinatura|^assinado em", r"^(data|dt)|\b(data|date)\b")
 _NAME_HEADERS = (r"^(nome|razao social|name)", rf"^({'|'.join(_PARTIES)})$")
+_OTHER_CNPJ = r"^(cpf )?cnpj (?!.*(orgao|contratante|comprador|entidade|unidade|prefeitura|municipio|raiz|sancionado))"
 _TOTAL = re.compile(r"(sub)?total( geral)?:?", re.IGNORECASE)
 _AS_CPF = re.compile(r"\*\*\*.*|\d{3}\.\d{3}\.\d{3}-\d\d")
 _YEARS = range(1988, 2100)
@@ -103,10 +104,10 @@ def _masked(written: str) -> str:
     return cpf.mask(person) if person else cpf.mask_text(written)[:40]
 
 
-def _is_total(row: Row) -> bool:
+def _is_total(row: Row, numbers: str) -> bool:
     """A spreadsheet's line of sums, as against a supplier whose name starts with Total."""
     first = next(iter(row.cells.values()))
-    return bool(_TOTAL.fullmatch(first)) and len(re.sub(r"\D", "", row.cells.get(_CNPJ, ""))) < 3
+    return bool(_TOTAL.fullmatch(first)) and len(re.sub(r"\D", "", row.cells.get(numbers, ""))) < 3
 
 
 def _entry(line: Line, layout: Layout) -> Entry:
@@ -131,24 +132,27 @@ def _entry(line: Line, layout: Layout) -> Entry:
 
 
 def _sheet_lines(sheet: Sheet, layout: Layout, is_first: bool) -> Iterator[Line]:
-    if f"{_CNPJ}#2" in sheet.columns:
-        raise BadFile("two columns may hold the supplier's CNPJ: rename the other one")
+    numbers = layout.cnpj_column or _CNPJ
+    if f"{numbers}#2" in sheet.columns or (not layout.cnpj_column and _columns(sheet.columns, [_OTHER_CNPJ])):
+        raise BadFile("two columns may hold the supplier's CNPJ: rename one, or name the right one with --cnpj-column")
+    if above := next((title for title in sheet.titles if cnpj.parse(re.split(r"[\s;,|]", title)[0])), None):
+        raise BadFile(f"a supplier may be above the header, in {cpf.mask_text(above)[:40]!r}: move or delete that line")
     dates, names = _date_column(sheet.columns, layout), next(iter(_columns(sheet.columns, _NAME_HEADERS)), None)
     if is_first and layout.date_column not in (None, dates):
         raise BadFile(f"no column is named {layout.date_column!r}")
     if is_first and not (dates or layout.on):
         raise BadFile("no column is named `data`: add one, name it with --date-column, or give one date with --on")
     last = next(filter(None, reversed(sheet.columns)))
-    for row in itertools.filterfalse(_is_total, sheet.rows):
+    for row in (row for row in sheet.rows if not _is_total(row, numbers)):
         cells = row.cells
         long = "há mais células do que colunas" if row.problem and last in cells else None  # a short row is just blank
-        yield Line(row.line, cells.get(_CNPJ, ""), cells.get(dates or "", ""), cells.get(names or "", ""), long)
+        yield Line(row.line, cells.get(numbers, ""), cells.get(dates or "", ""), cells.get(names or "", ""), long)
 
 
 def _lines(document: Document, layout: Layout) -> Iterator[Line]:
-    aliases = dict.fromkeys([layout.cnpj_column] if layout.cnpj_column else _CNPJ_HEADERS, _CNPJ)
+    aliases = {} if layout.cnpj_column else dict.fromkeys(_CNPJ_HEADERS, _CNPJ)
     try:
-        sheets = list(read_sheets(document, [_CNPJ], [*filter(None, [layout.date_column])], aliases))
+        sheets = [*read_sheets(document, [layout.cnpj_column or _CNPJ], [*filter(None, [layout.date_column])], aliases)]
     except NoHeader as error:
         bare = bare_lines(document)
         if layout.cnpj_column or layout.date_column or not (first := next(bare, None)):
