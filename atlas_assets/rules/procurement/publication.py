@@ -32,6 +32,7 @@ _AFTER_TENDER, _AFTER_DIRECT, _SMALL_TOWN, _TOLERANCE, _YEAR_TYPO = _PARAMETERS 
 _LAST_DAY_OF_OLD_LAWS = date(2023, 12, 30)  # art. 193
 _DOUBTS = {
     "tolerado": " Feriados locais, que o Atlas não conhece, podem explicar a diferença.",
+    "recesso": " O recesso forense, de 20 de dezembro a 6 de janeiro, pode explicar a diferença.",
     "ano_duvidoso": " A vigência só começa cerca de um ano depois da assinatura, ou mais: o ano pode estar errado.",
     "substituto": " Não consta como termo de contrato, e a lei não diz se o prazo vale para o que o substitui.",
 }
@@ -55,6 +56,7 @@ _CASES = {
     "no_prazo": Case(State.OK, "publicado(s) no prazo"),
     "antes": Case(State.REV, "publicado(s) antes da data de assinatura"),
     "tolerado": Case(State.REV, "com atraso que feriados locais podem explicar"),
+    "recesso": Case(State.REV, "com atraso que o recesso forense pode explicar"),
     "ano_duvidoso": Case(State.REV, "com atraso que um erro no ano da assinatura pode explicar"),
     "substituto": Case(State.REV, "com atraso, em empenho ou outro instrumento que não é termo de contrato"),
     "atrasado": Case(State.OUT, "publicado(s) depois do prazo"),
@@ -62,7 +64,10 @@ _CASES = {
 
 
 def _declare_calendar(facts: Facts) -> list[date]:
-    """Declares `calendario`, where `uteis` counts the national working days up to each day, and lists those days."""
+    """Declares `calendario`, where `uteis` counts the national working days up to each day, and lists those days.
+
+    `em_recesso` counts those of them in the courts' recess (Lei 5.010/1966, art. 62, I).
+    """
     import holidays
 
     [(last,)] = facts.con.execute(f"SELECT max(data_publicacao) FROM {CONTRACTS}").fetchall()
@@ -71,7 +76,9 @@ def _declare_calendar(facts: Facts) -> list[date]:
     facts.con.execute(
         """CREATE TEMP TABLE calendario AS
         SELECT day::DATE AS dia, isodow(dia) < 6 AND NOT list_contains($3, dia) AS util,
-            (count(*) FILTER (util) OVER (ORDER BY day))::INTEGER AS uteis
+            (count(*) FILTER (util) OVER (ORDER BY day))::INTEGER AS uteis,
+            count(*) FILTER (util AND strftime(dia, '%m%d') NOT BETWEEN '0107' AND '1219')
+                OVER (ORDER BY day) AS em_recesso
         FROM generate_series($1::TIMESTAMP, $2::TIMESTAMP, INTERVAL 1 DAY) days (day)""",
         [first, end, closed],
     )
@@ -97,6 +104,7 @@ def _sql(facts: Facts) -> str:
         ), contratos AS (
             SELECT c.* EXCLUDE (objeto), nll, direta, compra, populacao, censo, assinatura.uteis AS inicio,
                 CASE WHEN data_publicacao > data_assinatura THEN vespera.uteis - inicio + 1 ELSE 0 END AS dias,
+                vespera.em_recesso - assinatura.em_recesso AS dias_de_recesso,
                 if(direta, {direct}, {tender})::INTEGER AS prazo,
                 coalesce(esfera, 'N') IN ('M', 'N') AND {small} IS NOT NULL AS pode_ser_dispensado
             FROM {CONTRACTS} c LEFT JOIN origens USING (numero_controle_compra) LEFT JOIN habitantes USING (codigo_ibge)
@@ -114,6 +122,7 @@ def _sql(facts: Facts) -> str:
                 OR right(numero_controle_compra, 4) <= '{_LAST_DAY_OF_OLD_LAWS.year}'
                 OR regexp_matches({plain_sql("orgao_nome")}, '{_STATE_COMPANY}')) THEN 'sem_compra'
             WHEN dias <= prazo + {tolerance} THEN 'tolerado'
+            WHEN poder = 'J' AND dias - dias_de_recesso <= prazo + {tolerance} THEN 'recesso'
             WHEN data_vigencia_inicio - data_assinatura > {typo} THEN 'ano_duvidoso'
             WHEN tipo_id IS DISTINCT FROM 1 THEN 'substituto'
             ELSE 'atrasado' END AS caso
@@ -161,12 +170,13 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
 PUBLICATION_DEADLINE = Rule(
     slug="pncp-publicacao-prazo",
     number=12,
-    version=1,
+    version=2,
     title="Prazo de publicação do contrato no PNCP",
     method=(
         "Conta os dias úteis nacionais entre a assinatura e a primeira publicação, sem o primeiro dia e com o último. "
         "O prazo é de 20 após licitação e de 10 após contratação direta. Até 3 dias úteis de atraso vão a revisão, por "
         "critério do Atlas, como qualquer atraso de empenho ou outro instrumento que não seja termo de contrato. "
+        "No Judiciário, vai também o que o recesso forense pode explicar. "
         "Municípios de até 20 mil habitantes estão dispensados até março de 2027."
     ),
     legal_basis=(

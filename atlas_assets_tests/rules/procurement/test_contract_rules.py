@@ -11,7 +11,7 @@ from atlas_assets_tests.rules.procurement import scenarios
 from atlas_assets_tests.rules.procurement.scenarios import INS, NA, NO_COMMAND, OK, OUT, REV, RULES, calculation
 
 AMENDED, DEADLINE = "aditivo-acima-do-limite", "pncp-publicacao-prazo"
-SIGNED = date(2025, 6, 2)
+SIGNED, COURT = date(2025, 6, 2), "TRIBUNAL"
 ADD, RENEW, ADJUST = "AcrescimoSupressao", "Vigencia", "Reajuste"
 TENDER, DIRECT, OTHER_LAW = {}, pncp.waiver("II"), {"amparoLegal": {"codigo": 80, "nome": "Lei 13.303/2016, Art. 29"}}
 
@@ -51,6 +51,9 @@ PUBLICATIONS = {
     "direct, the 14th": case(OUT, origin=DIRECT, published="2025-06-20"),
     "the Saturday after the last day": case(REV, origin=DIRECT, signed=date(2025, 7, 4), published="2025-07-19"),
     "over Easter, Tiradentes and May Day": case(OK, signed=date(2025, 4, 14), published="2025-05-15"),
+    "a town over the new year": case(OUT, signed=date(2025, 12, 1), published="2026-01-19"),
+    "a court, the 23rd without its recess": case(REV, signed=date(2025, 12, 1), published="2026-01-19", body=COURT),
+    "a court, the 24th without it": case(OUT, signed=date(2025, 12, 1), published="2026-01-20", body=COURT),
     "the day of signature": case(OK, published="2025-06-02"),
     "before signature": case(REV, published="2025-06-01"),
     "updated long after": case(OK, dataAtualizacao="2025-12-01T10:00:00", dataAtualizacaoGlobal="2025-12-01T10:00:00"),
@@ -81,7 +84,7 @@ def built(tmp_path_factory):
         town = SCENARIOS.towns[name]
         contracts.append(contract := a_contract(1, 100_000, town=town, signed=signed, **changes))
         contract["dataPublicacaoPncp"] = f"{published or signed}T23:00:00"
-        contract["orgaoEntidade"]["razaoSocial"] = body or "MUNICIPIO"
+        contract["orgaoEntidade"] |= {"razaoSocial": body or "MUNICIPIO", "poderId": "J" if body == COURT else "N"}
         purchases += [pncp.purchase(town, 1, Decimal(1), signed, **origin)] if origin is not None else []
         amendments[contract["numeroControlePNCP"]] = [
             pncp.amendment(number, Decimal(value), signed + timedelta(number), *kinds)
