@@ -170,7 +170,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
 PUBLICATION_DEADLINE = Rule(
     slug="pncp-publicacao-prazo",
     number=12,
-    version=2,
+    version=1,
     title="Prazo de publicação do contrato no PNCP",
     method=(
         "Conta os dias úteis nacionais entre a assinatura e a primeira publicação, sem o primeiro dia e com o último. "
