@@ -9,8 +9,8 @@ MODEL_DERIVED = Column("por_modelo", "BOOLEAN", "True when it rests on a languag
 _TYPE = Column("tipo", "VARCHAR", "The kind of entity; a government is the LOC of its territory", True, values=TYPES)
 
 
-def _id(name: str, description: str) -> Column:
-    return Column(name, "VARCHAR", description, True, ".{2,64}", level="entidade")
+def _id(name: str, description: str, sensitive: bool = False) -> Column:
+    return Column(name, "VARCHAR", description, True, ".{2,64}", level="entidade", sensitive=sensitive)
 
 
 _ID = _id("entity_id", "The entity, as in `atlas_entities`")
@@ -105,7 +105,7 @@ SPANS = Table(
     "atlas_mention_spans",
     "The places where one article uses one name, whether or not the name leads to an entity",
     (
-        _id("id", "What the text alone says that it is, before any merge"),
+        _id("id", "What the text alone says that it is, before any merge", sensitive=True),
         _TYPE,
         Column("nome", "VARCHAR", "The name, as the article first writes it in full", True, sensitive=True),
         text("sigla", "The acronym that the article gives it"),

@@ -142,6 +142,7 @@ def test_filters_hold_in_json_and_csv(demo, demo_home):
         (f"/api/public/busca?q={PERSON_CPF}", 400, "pessoas físicas"),
         ("/api/public/tabelas/contratos?fornecedor_documento=***.000.123-**", 400, "pessoas físicas"),
         ("/api/public/tabelas/sancoes?nome=Fulano", 400, "pessoas físicas"),
+        ("/api/public/tabelas/mention_spans?id=per:fulano-tal", 400, "pessoas físicas"),
         ("/api/public/tabelas/sim_obitos?DTNASC=01011950", 400, "DTNASC"),
         ("/api/public/tabelas/contratos?limite=1001", 422, "1000"),
         ("/api/public/tabelas/contratos?ano=x&formato=csv", 400, "INTEGER"),
