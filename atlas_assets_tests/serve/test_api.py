@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 import pytest
 
+from atlas_assets.brazil.cnpj import punctuated
 from atlas_assets.demo.world import COMPANIES, PERSON_CPF, TOWNS
 from atlas_assets.rules import all_rules
 from atlas_assets.serve.guard import MAX_BODY_BYTES
@@ -146,6 +147,8 @@ def test_filters_hold_in_json_and_csv(demo, demo_home):
         ("/api/public/tabelas/sim_obitos?DTNASC=01011950", 400, "DTNASC"),
         ("/api/public/tabelas/contratos?limite=1001", 422, "1000"),
         ("/api/public/tabelas/contratos?ano=x&formato=csv", 400, "INTEGER"),
+        ("/api/public/tabelas/contratos?ano=2024.6", 400, "INTEGER"),
+        ("/api/public/tabelas/contratos?data_assinatura.de=01/02/25", 400, "2025-12-31"),
         ("/api/public/tabelas/contratos?anno=2025", 400, "anno"),
         ("/api/public/tabelas/contratos?cursor=x", 400, "cursor"),
         ("/api/public/tabelas/atlas_snapshots", 404, "tabela"),
@@ -196,3 +199,10 @@ def test_citation_bundle_and_download(demo, demo_home):
         ("/api/public/tabelas/sancoes", "datapackage.json"),
     ):
         assert member in zipfile.ZipFile(io.BytesIO(demo.get(f"{url}/pacote").content)).namelist()
+
+
+@pytest.mark.parametrize("typed", [10, 18])
+def test_a_shared_listing_finds_a_root_however_it_is_written(demo, typed):
+    number, url = COMPANIES[2].cnpj, "/api/public/tabelas/contratos"
+    rows = pages(demo, url, "linhas", fornecedor_raiz=punctuated(number)[:typed], utm_source="x", fbclid="y")
+    assert rows and rows == pages(demo, url, "linhas", fornecedor_raiz=number[:8])

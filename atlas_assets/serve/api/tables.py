@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -21,7 +22,8 @@ from atlas_assets.serve.queries.tables import Cursor, Selection
 from atlas_assets.serve.replies import as_json, attachment
 
 router = APIRouter(prefix="/api/public/tabelas", tags=["tabelas"])
-_OWN_PARAMETERS = ("release", "cursor", "limite", "ordem", "formato")
+# With those that social networks add to a shared link.
+_NOT_A_FILTER = re.compile(r"release|cursor|limite|ordem|formato|utm_\w+|fbclid|gclid")
 
 
 def get_listing(
@@ -32,7 +34,7 @@ def get_listing(
     ordem: Annotated[str, Query(description="Uma coluna; `-coluna` para a ordem decrescente")] = "",
     cursor: Annotated[str, Query(description="O `proximo` da página anterior, que fixa a release dela")] = "",
 ) -> tuple[Edition, Selection, Cursor | None]:
-    given = [(name, value) for name, value in request.query_params.multi_items() if name not in _OWN_PARAMETERS]
+    given = [(name, value) for name, value in request.query_params.multi_items() if not _NOT_A_FILTER.fullmatch(name)]
     if len(dict(given)) < len(given):
         raise UsageError("Cada filtro pode aparecer uma só vez.")
     after = Cursor.parse(cursor) if cursor else None

@@ -1,6 +1,7 @@
 """Any released table, filtered, a page at a time."""
 
 import base64
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,6 +19,9 @@ from atlas_assets.serve.queries.search import NO_PEOPLE, names_a_person
 
 MAX_PAGE = 1000
 _OPERATORS = {"": "=", "de": ">=", "ate": "<="}
+# A cast alone would read `01/02/25` with the year first, and round `1.500` to 2.
+_SHAPES = {"DATE": r"\d{4}-.+", "TIMESTAMP": r"\d{4}-.+", "INTEGER": r"-?\d+", "BIGINT": r"-?\d+"}
+_EXAMPLES = "datas como 2025-12-31, e números como 1500 ou 1500.25"
 
 
 class Cursor(NamedTuple):
@@ -47,6 +51,12 @@ def table_named(name: str) -> Table:
     return table
 
 
+def _as_stored(name: str, value: str) -> str:
+    if name.endswith("_raiz"):
+        return (cnpj.parse(value) or "")[:8] or cnpj.bare(value)
+    return (cnpj.parse(value) or value) if name.endswith(("documento", "cnpj")) else value
+
+
 @dataclass(frozen=True)
 class Selection:
     """`filters` maps `column`, `column.de` or `column.ate` to a value. `order` is a column, after `-` to descend."""
@@ -72,19 +82,18 @@ class Selection:
                 raise UsageError(f"Filtro inválido em {name}: `.de` e `.ate` valem para números e datas.")
             if column.type == "VARCHAR" and not column.digest and names_a_person(value):
                 raise UsageError(NO_PEOPLE)
-            if name.endswith(("documento", "cnpj")):
-                value = cnpj.parse(value) or value
-            if column.type != "VARCHAR" and edition.rows(
-                f"SELECT 1 WHERE TRY_CAST(? AS {column.type}) IS NULL", [value]
+            if column.type != "VARCHAR" and (
+                not re.fullmatch(_SHAPES.get(column.type, ".+"), value)
+                or edition.rows(f"SELECT 1 WHERE TRY_CAST(? AS {column.type}) IS NULL", [value])
             ):
-                raise UsageError(f"O filtro de {name} pede um valor do tipo {column.type}.")
+                raise UsageError(f"O filtro de {name} pede um valor do tipo {column.type}. Escreva {_EXAMPLES}.")
             conditions.append(f'"{name}" {_OPERATORS[operator]} ?::{column.type}')
-            values.append(value)
+            values.append(_as_stored(name, value))
         return " AND ".join(conditions), values
 
     @property
     def slices(self) -> list[Slice]:
-        return slice_for(self.table.name, self.filters)
+        return slice_for(self.table.name, {name: _as_stored(name, value) for name, value in self.filters.items()})
 
     @property
     def leader(self) -> Column:
