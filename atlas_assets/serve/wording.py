@@ -106,6 +106,13 @@ def word(name: str) -> str:
     return _WORDS.get(name) or parts[:1].upper() + parts[1:]
 
 
+def entity_kind(entity_id: str, kind: str) -> str:
+    """Tells a news site from the body that it is named after, and one body's or state's unit from another's."""
+    if unit := re.match(r"org:([^.]+)\.", entity_id):
+        return f"{word(kind)} · {unit[1].upper()}"
+    return "Site de notícias" if entity_id.startswith("agencia:") else word(kind)
+
+
 def source(slug: str) -> str:
     return SOURCES.get(slug, slug)
 

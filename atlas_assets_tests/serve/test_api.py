@@ -102,6 +102,8 @@ def test_peers_are_the_other_towns_of_a_similar_size(demo, demo_home):
         ("serra ficticia/SP", f"ibge:{TOWNS[2].code}"),
         (TOWN, f"ibge:{TOWN}"),
         (TOWNS[0].cnpj, f"ibge:{TOWN}"),
+        (f"Prefeitura de {TOWNS[2].name}", f"ibge:{TOWNS[2].code}"),
+        (f"Cambará, CNPJ {punctuated(COMPANIES[2].cnpj)}.", "cnpj:DEMOE002"),
         ("são paulo", "ibge:35"),
         ("cambara", "cnpj:DEMOE002"),
         (COMPANIES[2].cnpj.lower(), "cnpj:DEMOE002"),

@@ -118,3 +118,10 @@ def test_peers_are_the_twenty_closest_in_population_that_have_the_figure():
         assert (found and (found["mediana"], found["entes"])) == (
             (statistics.median(chosen), len(chosen)) if len(chosen) > 1 else None
         )
+
+
+def test_a_name_is_found_without_its_apostrophe_or_its_thousands_point(home):
+    company = replace(COMPANIES[1], name="OLHO D'ÁGUA 2.000 LTDA")
+    assert not home.load("pncp", [contract(TOWNS[0], 1, company, Decimal(100), date(2025, 3, 1))])
+    for text in ("olho dagua 2000", "olho d'água 2.000"):
+        assert [row["nome"] for row in search.search(Edition.open(home.lake), text)["resultados"]] == [company.name]

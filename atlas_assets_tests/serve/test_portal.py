@@ -115,3 +115,8 @@ def test_comparisons_with_the_same_sentence_are_told_apart(demo):
 )
 def test_a_scope_says_what_each_code_is(scope, said):
     assert wording.subject({"ano": 2025, "codigo_ibge": "3599903", **scope}) == said
+
+
+def test_namesakes_with_no_code_are_told_apart():
+    ids = ("siorg:1", "agencia:a", "org:a.ouvidoria", "org:b.ouvidoria")
+    assert len({wording.entity_kind(one, "ORG") for one in ids}) == len(ids)

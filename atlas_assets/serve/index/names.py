@@ -19,6 +19,8 @@ from atlas_assets.serve.index.summaries import Change, Summaries
 
 _COLUMNS = ("id", "tipo", "nome", "documento", "papeis")
 _STATES = ", ".join(f"('{code}', '{uf}', {literal(name)})" for code, (uf, name) in ibge.STATES.items())
+# `d'Oeste` is also typed `doeste`, and `14.133`, `14133`.
+_JOINED = r"""regexp_replace(nome, '(\pL)[''’](\pL)|(\d)\.(\d{3})', '\1\2\3\4', 'g')"""
 # A person, or a sole trader named after its owner, has no searchable text.
 _NAMES = f"""
     WITH estados (codigo, uf, nome) AS (VALUES {_STATES}), nomes AS (
@@ -28,11 +30,12 @@ _NAMES = f"""
         UNION ALL SELECT 'ibge:{ibge.UNION}', 'União', NULL, 'ente'
     ), entidades AS (
         SELECT entity_id, min(documento) AS documento, array_to_string(list_sort(list(DISTINCT papel)), ',') AS papeis,
-            arg_max(nome, length(nome)) AS algum, list(DISTINCT nome) AS nomes
+            arg_max(nome, length(nome)) AS algum, list_distinct(list(nome) || list({_JOINED})) AS nomes
         FROM nomes WHERE entity_id IS NOT NULL AND nome IS NOT NULL GROUP BY entity_id
     )
     SELECT id, tipo, nome, documento, papeis, CASE WHEN NOT privado THEN concat_ws(' ', apelido, uf) END AS texto,
-        CASE WHEN id LIKE 'ibge:%' THEN 0 WHEN documento IS NOT NULL THEN 1 ELSE 2 END * 100000 + length(apelido) peso
+        CASE WHEN id LIKE 'ibge:%' THEN 0 WHEN documento IS NOT NULL THEN 1 WHEN id LIKE 'agencia:%' THEN 3 ELSE 2 END
+            * 100000 + length(apelido) AS peso
     FROM (
         SELECT entity_id AS id, coalesce(CASE WHEN length(entity_id) = 7 THEN s.nome END, e.nome, algum) AS nome,
             coalesce(tipo, 'LOC') AS tipo, documento, papeis, unnest(nomes) AS apelido, uf,
@@ -45,7 +48,7 @@ _BY = {
     "atlas_entities": "entity_id",
     "atlas_contratacoes": "'ibge:' || codigo_ibge",
 }
-# Equal matches are shown so: governments, holders of a CNPJ, the rest; then the shortest name, the closest to the text.
+# Equal matches are shown so: governments, holders of a CNPJ, the rest, news sites; then the shortest name.
 _ORDER = "peso, texto, length(id) DESC, id"
 _MAX_APPENDED = 10_000  # rows that are out of that order, and that a search may therefore have to sort
 _SCHEMA = """

@@ -11,6 +11,7 @@ from atlas_assets.serve.queries.ente import kind_of
 
 MAX_QUERY = 200
 NO_PEOPLE = "O Atlas não faz consulta de pessoas físicas. Procure por município, órgão, empresa ou CNPJ."
+_TOWN_HALL = re.compile(r"(?:prefeitura|municipio)(?: municipal)?(?: d[aeo])? (.+)")
 
 
 def names_a_person(text: str) -> bool:
@@ -32,7 +33,7 @@ def _result(row: Row) -> Row:
 
 
 def _by_identifier(edition: Edition, text: str) -> Row | None:
-    number = cnpj.bare(text)
+    number = next(filter(None, map(cnpj.parse, re.findall(r"\w[\w./-]+", text))), cnpj.bare(text))
     if ibge.is_ente(number):
         found = edition.names.of(f"ibge:{number}")
         unnamed = {"id": f"ibge:{number}", "nome": None, "papeis": "ente"}
@@ -44,6 +45,14 @@ def _by_identifier(edition: Edition, text: str) -> Row | None:
     return None
 
 
+def _by_name(edition: Edition, text: str, limit: int) -> list[Row]:
+    """A town is also found as its town hall, which few sources name."""
+    hall = _TOWN_HALL.fullmatch(fold(text))
+    named = edition.names.matching(hall[1], limit) if hall else []
+    towns = [row for row in named if ibge.is_municipality(row["id"].removeprefix("ibge:"))]
+    return list({row["id"]: row for row in (*towns, *edition.names.matching(text, limit))}.values())[:limit]
+
+
 def search(edition: Edition, text: str, limit: int = 20) -> Row:
     """Namesakes are separate results, each with its own code or CNPJ."""
     if len(text := text.strip()) > MAX_QUERY:
@@ -53,7 +62,7 @@ def search(edition: Edition, text: str, limit: int = 20) -> Row:
         raise UsageError(NO_PEOPLE)
     if not exact and re.fullmatch(r"\d{14}", cnpj.bare(text)) and not cnpj.parse(text):
         raise UsageError("Os dígitos verificadores deste CNPJ não conferem. Veja se ele foi digitado corretamente.")
-    found = [exact] if exact else edition.names.matching(text, limit)
+    found = [exact] if exact else _by_name(edition, text, limit)
     return {**edition.stamp, "resultados": [_result(row) for row in found]}
 
 
