@@ -120,3 +120,8 @@ def test_a_scope_says_what_each_code_is(scope, said):
 def test_namesakes_with_no_code_are_told_apart():
     ids = ("siorg:1", "agencia:a", "org:a.ouvidoria", "org:b.ouvidoria")
     assert len({wording.entity_kind(one, "ORG") for one in ids}) == len(ids)
+
+
+def test_a_governments_timeline_says_what_its_totals_leave_out(demo):
+    text = soup(demo.get(f"/entidade/ibge:{TOWNS[0].code}")).main.text
+    assert "só para o que foi coletado" in text and "CNPJ próprio não entram" in text
