@@ -12,6 +12,7 @@ from atlas_assets.rules import all_rules
 from atlas_assets.serve import wording
 from atlas_assets.serve.portal.drawings import chart
 from atlas_assets.serve.portal.listings import LISTINGS
+from atlas_assets.serve.queries import series
 from atlas_assets.serve.reports.paper import paper
 from atlas_assets_tests.serve.web import soup
 
@@ -125,3 +126,15 @@ def test_namesakes_with_no_code_are_told_apart():
 def test_a_governments_timeline_says_what_its_totals_leave_out(demo):
     text = soup(demo.get(f"/entidade/ibge:{TOWNS[0].code}")).main.text
     assert "só para o que foi coletado" in text and "CNPJ próprio não entram" in text
+
+
+def test_a_chart_names_its_limits_when_the_last_period_has_none(demo, monkeypatch):
+    def drawn():
+        page = soup(demo.get(f"/municipio/{TOWNS[0].code}"))
+        assert "`" not in page.main.text
+        return [item.text for item in page.select_one(".grafico").select(".legenda li")]
+
+    whole, found = drawn(), series.rule_series(demo.app.state.editions.get(), TOWNS[0].code)
+    found[0]["pontos"][-1] |= {"valor": None, "limites": {}}
+    monkeypatch.setattr(series, "rule_series", lambda *_: found)
+    assert drawn() == whole and "Limite máximo 54%" in whole
