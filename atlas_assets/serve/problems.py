@@ -46,6 +46,8 @@ async def respond(request: Request, error: Exception) -> Response:
     status, detail = explain(error)
     detail = mask_text(detail).encode(errors="replace").decode()
     if not request.scope["path"].startswith(_FOR_PROGRAMS):
+        if isinstance(error, RequestValidationError):
+            detail = f"O valor de `{error.errors()[0]['loc'][-1]}` falta ou não é válido."
         return error_page(request, error, status, detail)
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     fictional = {"ficticio": True, "aviso": FICTIONAL} if request.app.state.lake.settings.flag("demo") else {}

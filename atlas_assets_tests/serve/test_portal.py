@@ -138,3 +138,10 @@ def test_a_chart_names_its_limits_when_the_last_period_has_none(demo, monkeypatc
     found[0]["pontos"][-1] |= {"valor": None, "limites": {}}
     monkeypatch.setattr(series, "rule_series", lambda *_: found)
     assert drawn() == whole and "Limite máximo 54%" in whole
+
+
+def test_the_portal_refuses_in_portuguese(demo):
+    assert "A release 99 não existe" in demo.get("/?release=99").text
+    assert "<code>release</code> falta ou não é válido" in demo.get("/?release=x").text
+    form = {"municipio": TOWNS[0].code, "lista": "fornecedor;valor"}
+    assert "A lista não pôde ser lida" in demo.post("/triagem", data=form).text

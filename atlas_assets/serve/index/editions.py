@@ -86,6 +86,8 @@ class Editions:
         self.look()
         if not (building := self._next):
             raise NoRelease
+        if number and number > self._wanted.release:
+            raise NotFound(f"A release {number} não existe. A mais recente é a {self._wanted.release}.")
         if number is None and self._usable(None):
             wait([building], max(0, _PATIENCE_SECONDS - self._age()))
         if served := self._usable(number):

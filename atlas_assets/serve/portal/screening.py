@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from atlas_assets.brazil.cpf import mask_text
 from atlas_assets.brazil.dates import today
-from atlas_assets.errors import AtlasError
+from atlas_assets.errors import AtlasError, BadFile
 from atlas_assets.publish.screening import Verdict
 from atlas_assets.serve.api.screening import Text, Upload, download, screened
 from atlas_assets.serve.dependencies import EditionDep
@@ -16,6 +16,10 @@ from atlas_assets.serve.problems import explain
 
 router = APIRouter(include_in_schema=False)
 _LINES_SHOWN = 300
+_UNREADABLE = (
+    "A lista não pôde ser lida. Use um CNPJ por linha, ou uma planilha com uma só coluna `cnpj` e uma só coluna "
+    "`data`, escrita como 31/12/2025."
+)
 _FORM: dict[str, Any] = {"limit": MAX_BODY_BYTES >> 20, "receipt": None, "error": None}
 
 
@@ -45,6 +49,8 @@ def submit(
         receipt = screened(edition, municipio, lista, data, arquivo)
     except AtlasError as error:
         status, shown["error"] = explain(error)
+        if isinstance(error, BadFile):
+            shown["error"] = f"{_UNREADABLE} Detalhe técnico: {shown['error']}"
     else:
         if formato:
             return download(receipt, formato)
