@@ -12,6 +12,7 @@ from atlas_assets.rules import all_rules
 from atlas_assets.serve import wording
 from atlas_assets.serve.portal.drawings import chart
 from atlas_assets.serve.portal.listings import LISTINGS
+from atlas_assets.serve.queries import series
 from atlas_assets.serve.reports.paper import paper
 from atlas_assets_tests.serve.web import soup
 
@@ -115,3 +116,32 @@ def test_comparisons_with_the_same_sentence_are_told_apart(demo):
 )
 def test_a_scope_says_what_each_code_is(scope, said):
     assert wording.subject({"ano": 2025, "codigo_ibge": "3599903", **scope}) == said
+
+
+def test_namesakes_with_no_code_are_told_apart():
+    ids = ("siorg:1", "agencia:a", "org:a.ouvidoria", "org:b.ouvidoria")
+    assert len({wording.entity_kind(one, "ORG") for one in ids}) == len(ids)
+
+
+def test_a_governments_timeline_says_what_its_totals_leave_out(demo):
+    text = soup(demo.get(f"/entidade/ibge:{TOWNS[0].code}")).main.text
+    assert "só para o que foi coletado" in text and "CNPJ próprio não entram" in text
+
+
+def test_a_chart_names_its_limits_when_the_last_period_has_none(demo, monkeypatch):
+    def drawn():
+        page = soup(demo.get(f"/municipio/{TOWNS[0].code}"))
+        assert "`" not in page.main.text
+        return [item.text for item in page.select_one(".grafico").select(".legenda li")]
+
+    whole, found = drawn(), series.rule_series(demo.app.state.editions.get(), TOWNS[0].code)
+    found[0]["pontos"][-1] |= {"valor": None, "limites": {}}
+    monkeypatch.setattr(series, "rule_series", lambda *_: found)
+    assert drawn() == whole and "Limite máximo 54%" in whole
+
+
+def test_the_portal_refuses_in_portuguese(demo):
+    assert "A release 99 não existe" in demo.get("/?release=99").text
+    assert "<code>release</code> falta ou não é válido" in demo.get("/?release=x").text
+    form = {"municipio": TOWNS[0].code, "lista": "fornecedor;valor"}
+    assert "A lista não pôde ser lida" in demo.post("/triagem", data=form).text
