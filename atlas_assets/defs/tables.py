@@ -82,7 +82,7 @@ def _metadata(stage: Stage) -> dict[str, Any]:
         dg.TableColumn(
             c.name,
             c.type,
-            c.description + (f" (the source's `{c.origin}`)" if c.origin else ""),
+            c.description + (f" (`{c.origin}` na fonte)" if c.origin else ""),
             dg.TableColumnConstraints(nullable=not c.required, unique=stage.table.key == (c.name,)),
         )
         for c in stage.table.columns

@@ -3,7 +3,7 @@
 from atlas_assets.brazil import cnpj, ibge
 from atlas_assets.metadata.model import MONEY, Column
 
-YEAR = Column("ano", "INTEGER", "The year", required=True, unit="year", level="ano")
+YEAR = Column("ano", "INTEGER", "Ano", required=True, unit="year", level="ano")
 # Pins a group of rows: SHA-256 of their content hashes, sorted and joined with nothing between.
 SET_HASH_SQL = "sha256(array_to_string(list_sort(list(content_hash)), ''))"
 
@@ -20,7 +20,7 @@ def money(name: str, description: str, origin: str | None = None) -> Column:
     return Column(name, MONEY, description, unit="BRL", origin=origin)
 
 
-def ente(name: str = "codigo_ibge", description: str = "The ente's IBGE code", required: bool = True) -> Column:
+def ente(name: str = "codigo_ibge", description: str = "Código IBGE do ente", required: bool = True) -> Column:
     return Column(name, "VARCHAR", description, required, ibge.ENTE_PATTERN, level="ente")
 
 

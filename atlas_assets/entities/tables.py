@@ -5,110 +5,115 @@ from atlas_assets.entities.ids import TYPES
 from atlas_assets.metadata.model import Column, Table, evidence_uid
 
 KINDS = ("co_mention", "subordinate_to", "is_agency", "contracted", "sanctioned", "transferred")
-MODEL_DERIVED = Column("por_modelo", "BOOLEAN", "True when it rests on a language model's reply", True)
-_TYPE = Column("tipo", "VARCHAR", "The kind of entity; a government is the LOC of its territory", True, values=TYPES)
+MODEL_DERIVED = Column("por_modelo", "BOOLEAN", "Verdadeiro se depende da resposta de um modelo de linguagem", True)
+_TYPE = Column("tipo", "VARCHAR", "Tipo de entidade; um ente é o LOC do seu território", True, values=TYPES)
 
 
 def _id(name: str, description: str, sensitive: bool = False) -> Column:
     return Column(name, "VARCHAR", description, True, ".{2,64}", level="entidade", sensitive=sensitive)
 
 
-_ID = _id("entity_id", "The entity, as in `atlas_entities`")
+_ID = _id("entity_id", "Entidade, como em `atlas_entities`")
 _IN_ARTICLE = (
-    evidence_uid("The article"),
-    text("mes", "The month under which the article is stored"),
-    day("data", "The day of its publication"),
-    Column("inicios", "INTEGER[]", "Where each mention starts in `atlas_noticias.texto`, in characters from 0", True),
-    Column("fins", "INTEGER[]", "Where each one ends, exclusive", True),
+    evidence_uid("Notícia"),
+    text("mes", "Mês em que a notícia está guardada"),
+    day("data", "Dia da publicação"),
+    Column("inicios", "INTEGER[]", "Início de cada menção em `atlas_noticias.texto`, em caracteres, desde 0", True),
+    Column("fins", "INTEGER[]", "Fim de cada uma, exclusive", True),
     MODEL_DERIVED,
 )
 
 ENTITIES = Table(
     "atlas_entities",
-    "One government, body, company, place, law, programme, event or public figure",
+    "Um ente, órgão, empresa, lugar, norma, programa, evento ou figura pública",
     (
-        _id("entity_id", "`ibge:`, `siorg:`, `cnpj:` or `norma:` and a code; else a Wikidata QID; else an internal id"),
+        _id(
+            "entity_id",
+            "`ibge:`, `siorg:`, `cnpj:` ou `norma:` e um código; senão um QID do Wikidata; senão um id interno",
+        ),
         _TYPE,
-        Column("nome", "VARCHAR", "Its preferred name", True, sensitive=True),
-        text("wikidata_id", "Its Wikidata item, where one was linked"),
-        text("agencia", "Its key among the gov.br news sites, for an `agencia:` node"),
-        Column("individual", "BOOLEAN", "A sole trader named after its owner: never offer it in a name search", True),
+        Column("nome", "VARCHAR", "Nome preferido", True, sensitive=True),
+        text("wikidata_id", "Item no Wikidata, se foi ligado a um"),
+        text("agencia", "Chave entre os sites de notícias do gov.br, em um nó `agencia:`"),
+        Column("individual", "BOOLEAN", "Empresário individual com o nome do dono: fica fora da busca por nome", True),
         MODEL_DERIVED,
-        evidence_uid("A record that names it"),
+        evidence_uid("Um registro que a nomeia"),
     ),
     key=("entity_id",),
     levels=("entidade",),
 )
 ALIASES = Table(
     "atlas_entity_aliases",
-    "One name under which a source mentions an entity",
+    "Um nome pelo qual uma fonte menciona uma entidade",
     (
         _ID,
-        Column("nome", "VARCHAR", "The name", True, sensitive=True),
-        text("documento", "The full CNPJ beside it"),
-        text("papel", "Where it is used, such as `ente`, `comprador`, `fornecedor` or `noticia`", required=True),
+        Column("nome", "VARCHAR", "Nome", True, sensitive=True),
+        text("documento", "CNPJ completo que o acompanha"),
+        text("papel", "Onde é usado, como `ente`, `comprador`, `fornecedor` ou `noticia`", required=True),
         _TYPE,
-        text("ente_codigo", "The government that a buyer or a recipient belongs to"),
-        Column("artigos", "INTEGER", "How many articles use it, for a name from the news"),
+        text("ente_codigo", "Ente a que pertence um comprador ou recebedor"),
+        Column("artigos", "INTEGER", "Quantas notícias o usam, se o nome vem delas"),
         MODEL_DERIVED,
-        evidence_uid("A record that uses the name"),
+        evidence_uid("Um registro que usa o nome"),
     ),
     key=("entity_id", "nome", "documento", "papel"),
     levels=("entidade",),
 )
 EDGES = Table(
     "atlas_entity_edges",
-    "One relation between two entities; for contracts, as seen in one month",
+    "Uma relação entre duas entidades; a de contratos, em um mês",
     (
-        Column("src", "VARCHAR", "Where the relation starts", True, level="relacao"),
-        text("dst", "Where it ends", required=True),
-        Column("kind", "VARCHAR", "What relates them", True, values=KINDS),
-        text("mes", "The month in which the contracts were published"),
-        Column("weight", "INTEGER", "How many records or articles show it; 0 for the hierarchy", True),
-        money("valor", "The total of the contracts, fines or transfers; null when none states one"),
-        day("first_seen", "The earliest of the records' dates"),
-        day("last_seen", "The latest of their dates"),
+        Column("src", "VARCHAR", "Origem da relação", True, level="relacao"),
+        text("dst", "Destino da relação", required=True),
+        Column("kind", "VARCHAR", "O que as relaciona", True, values=KINDS),
+        text("mes", "Mês em que os contratos foram publicados"),
+        Column("weight", "INTEGER", "Quantos registros ou notícias a mostram; 0 na hierarquia", True),
+        money("valor", "Total dos contratos, multas ou transferências; nulo se nenhum traz valor"),
+        day("first_seen", "Data mais antiga dos registros"),
+        day("last_seen", "Data mais recente dos registros"),
         MODEL_DERIVED,
-        Column("evidence_uids", "VARCHAR[]", "Those records; for `co_mention`, the newest article", True, digest=True),
+        Column(
+            "evidence_uids", "VARCHAR[]", "Esses registros; em `co_mention`, a notícia mais recente", True, digest=True
+        ),
     ),
     key=("src", "dst", "kind", "mes"),
     levels=("relacao",),
 )
-_REDIRECT = (_id("id", "The id that was given up"), _ID, text("motivo", "Why they are one entity", required=True))
+_REDIRECT = (_id("id", "Id substituído"), _ID, text("motivo", "Por que são uma só entidade", required=True))
 IDENTIFIERS = Table(
     "atlas_entity_identifiers",
-    "One official identifier that names the same entity as another, such as a town's own CNPJ",
+    "Um identificador oficial da mesma entidade que outro, como o CNPJ de um município",
     _REDIRECT,
     key=("id",),
     levels=("entidade",),
 )
 REDIRECTS = Table(
     "atlas_entity_redirects",
-    "One id of any kind that leads to another entity's",
+    "Um id, de qualquer tipo, que leva ao de outra entidade",
     _REDIRECT,
     key=("id",),
     levels=("entidade",),
 )
 GAZETTEER = Table(
     "atlas_entity_gazetteer",
-    "One name from a register that is looked for in the news",
+    "Um nome de cadastro que é procurado nas notícias",
     (
-        _id("id", "What the name stands for"),
+        _id("id", "O que o nome designa"),
         _TYPE,
-        text("nome", "The name", required=True),
-        text("sigla", "Its acronym"),
+        text("nome", "Nome", required=True),
+        text("sigla", "Sigla"),
     ),
     key=("id", "nome", "sigla"),
     levels=("entidade",),
 )
 SPANS = Table(
     "atlas_mention_spans",
-    "The places where one article uses one name, whether or not the name leads to an entity",
+    "Os trechos em que uma notícia usa um nome, leve ele a uma entidade ou não",
     (
-        _id("id", "What the text alone says that it is, before any merge", sensitive=True),
+        _id("id", "O que é, só pelo texto, antes de qualquer fusão", sensitive=True),
         _TYPE,
-        Column("nome", "VARCHAR", "The name, as the article first writes it in full", True, sensitive=True),
-        text("sigla", "The acronym that the article gives it"),
+        Column("nome", "VARCHAR", "Nome, como a notícia primeiro o escreve por extenso", True, sensitive=True),
+        text("sigla", "Sigla que a notícia lhe dá"),
         *_IN_ARTICLE,
     ),
     key=("evidence_uid", "id"),
@@ -116,7 +121,7 @@ SPANS = Table(
 )
 MENTIONS = Table(
     "atlas_mentions",
-    "The places where one article mentions one entity",
+    "Os trechos em que uma notícia menciona uma entidade",
     (_ID, *_IN_ARTICLE),
     key=("evidence_uid", "entity_id"),
     levels=("entidade",),

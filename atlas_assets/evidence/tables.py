@@ -2,45 +2,43 @@
 
 from atlas_assets.metadata.model import CONTENT_HASH, SHA256, URN, Column, Table, evidence_uid
 
-SOURCE = Column("fonte", "VARCHAR", "The source's slug", required=True)
-KIND = Column("tipo", "VARCHAR", "The kind of record", required=True)
-SNAPSHOT = Column(
-    "snapshot_sha256", "VARCHAR", "SHA-256 of the bytes that the source served", True, SHA256, digest=True
-)
-LOCATOR = Column("localizador", "VARCHAR", "Where the record is in those bytes: a JSON pointer or a line", True)
+SOURCE = Column("fonte", "VARCHAR", "Identificador da fonte", required=True)
+KIND = Column("tipo", "VARCHAR", "Tipo de registro", required=True)
+SNAPSHOT = Column("snapshot_sha256", "VARCHAR", "SHA-256 dos bytes que a fonte serviu", True, SHA256, digest=True)
+LOCATOR = Column("localizador", "VARCHAR", "Posição do registro nesses bytes: ponteiro JSON ou linha", True)
 
 EVIDENCES = Table(
     "atlas_evidences",
-    "One version of one official record, in canonical form",
+    "Uma versão de um registro oficial, em forma canônica",
     (
-        evidence_uid("`ev_` and 32 hex digits of SHA-256 of `<urn>@<versao>@<content_hash>`"),
+        evidence_uid("`ev_` e 32 dígitos hexadecimais do SHA-256 de `<urn>@<versao>@<content_hash>`"),
         URN,
         SOURCE,
         KIND,
         Column(
             "versao",
             "INTEGER",
-            "1 for the first content stored here, then 2, and so on",
+            "1 para o primeiro conteúdo guardado aqui, depois 2 etc.",
             True,
             level="versao",
         ),
         CONTENT_HASH,
-        Column("payload_canonico", "VARCHAR", "The record as RFC 8785 JSON, with CPFs masked", True),
+        Column("payload_canonico", "VARCHAR", "O registro em JSON (RFC 8785), com CPFs mascarados", True),
         SNAPSHOT,
         LOCATOR,
-        Column("fonte_url", "VARCHAR", "The address requested; the source's page for an imported file", True),
-        Column("metodo_coleta", "VARCHAR", "How the bytes arrived", True, values=("api", "importacao")),
-        Column("coletado_em", "TIMESTAMP", "When Atlas stored the snapshot, UTC", True),
-        Column("visto_em", "TIMESTAMP", "The date that the file declares, else `coletado_em`", True),
-        Column("atualizado", "VARCHAR", "The record's own update time, as the source writes it"),
-        Column("dia", "DATE", "The date of its own that places the record in a partition"),
-        Column("ente_codigo", "VARCHAR", "The government that the record belongs to, where known"),
-        Column("escopo", "VARCHAR", "The listing whose complete reading would show its removal"),
-        Column("parser_versao", "INTEGER", "The version of the parser that read it", True),
+        Column("fonte_url", "VARCHAR", "Endereço consultado; a página da fonte, se o arquivo foi importado", True),
+        Column("metodo_coleta", "VARCHAR", "Como os bytes chegaram", True, values=("api", "importacao")),
+        Column("coletado_em", "TIMESTAMP", "Quando o Atlas guardou os bytes, em UTC", True),
+        Column("visto_em", "TIMESTAMP", "Data que o arquivo declara, senão `coletado_em`", True),
+        Column("atualizado", "VARCHAR", "Atualização do registro, como a fonte a escreve"),
+        Column("dia", "DATE", "Data do próprio registro que define a sua partição"),
+        Column("ente_codigo", "VARCHAR", "Ente a que o registro pertence, quando conhecido"),
+        Column("escopo", "VARCHAR", "Listagem cuja leitura completa mostraria a sua remoção"),
+        Column("parser_versao", "INTEGER", "Versão do leitor que o interpretou", True),
         Column(
             "causa",
             "VARCHAR",
-            "`fonte`: the source served new content. `reprocessamento`: Atlas read it differently",
+            "`fonte`: a fonte serviu outro conteúdo. `reprocessamento`: o Atlas o leu de outro modo",
             True,
             values=("fonte", "reprocessamento"),
         ),
@@ -52,16 +50,16 @@ EVIDENCES = Table(
 
 COVERAGE = Table(
     "atlas_coverage",
-    "What one source is known to cover for one ente and period. What has no row is `nao_coletada`",
+    "O que uma fonte cobre para um ente e um período. O que não tem linha é `nao_coletada`",
     (
         SOURCE,
         KIND,
-        Column("ente_codigo", "VARCHAR", "An IBGE code, `*` for all, or `35*` for all in a state", level="ente"),
-        Column("inicio", "DATE", "First day covered; null for a register with no periods", level="periodo"),
-        Column("fim", "DATE", "Last day covered"),
-        Column("estado", "VARCHAR", "Whether every record is there", True, values=("completa", "parcial")),
-        Column("motivo", "VARCHAR", "Why it is partial"),
-        Column("observado_em", "TIMESTAMP", "When the source was in this state, UTC", True),
+        Column("ente_codigo", "VARCHAR", "Código IBGE, `*` para todos, ou `35*` para todos de um estado", level="ente"),
+        Column("inicio", "DATE", "Primeiro dia coberto; nulo em cadastro sem períodos", level="periodo"),
+        Column("fim", "DATE", "Último dia coberto"),
+        Column("estado", "VARCHAR", "Se todos os registros estão presentes", True, values=("completa", "parcial")),
+        Column("motivo", "VARCHAR", "Por que é parcial"),
+        Column("observado_em", "TIMESTAMP", "Quando a fonte estava assim, em UTC", True),
     ),
     key=(),
     levels=("ente", "periodo"),
@@ -69,8 +67,8 @@ COVERAGE = Table(
 
 REJECTS = Table(
     "atlas_rejects",
-    "A record that could not be read, which makes its coverage partial",
-    (SOURCE, SNAPSHOT, LOCATOR, Column("motivo", "VARCHAR", "What is wrong with it", True, level="registro")),
+    "Um registro que não pôde ser lido, o que torna a cobertura parcial",
+    (SOURCE, SNAPSHOT, LOCATOR, Column("motivo", "VARCHAR", "O que há de errado nele", True, level="registro")),
     key=("snapshot_sha256", "localizador"),
     levels=("registro",),
 )

@@ -47,7 +47,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`description` says what one row is. `levels` are its observation levels.
+    """`description` says what one row is, in Portuguese, as do the columns'. `levels` are its observation levels.
 
     `shows` chooses the rows of its view: only `current` ones, also those now `absent` from the
     source (adds `ausente_desde`), or the whole `history` (adds `atual` too).
@@ -147,11 +147,11 @@ class Derivation:
         return self.grain is Grain.YEAR and table not in self.also_reads
 
 
-def evidence_uid(description: str = "The version of the record that this row comes from") -> Column:
+def evidence_uid(description: str = "Versão do registro de que vem esta linha") -> Column:
     return Column("evidence_uid", "VARCHAR", description, required=True, pattern="ev_[0-9a-f]{32}", digest=True)
 
 
-URN = Column("urn", "VARCHAR", "The record's name, the same for all its versions", True, level="registro")
-CONTENT_HASH = Column("content_hash", "VARCHAR", "SHA-256 of the record's payload", True, SHA256, digest=True)
+URN = Column("urn", "VARCHAR", "Nome do registro, igual em todas as versões", True, level="registro")
+CONTENT_HASH = Column("content_hash", "VARCHAR", "SHA-256 do conteúdo do registro", True, SHA256, digest=True)
 # What every projected row carries, and what a comparison cites it by.
 PROVENANCE = (evidence_uid(), URN, CONTENT_HASH)

@@ -145,3 +145,7 @@ def test_the_portal_refuses_in_portuguese(demo):
     assert "<code>release</code> falta ou não é válido" in demo.get("/?release=x").text
     form = {"municipio": TOWNS[0].code, "lista": "fornecedor;valor"}
     assert "A lista não pôde ser lida" in demo.post("/triagem", data=form).text
+
+
+def test_the_dictionary_is_in_portuguese(demo):
+    assert not re.findall(r"(?i)\b(?:the|one|its|of|null)\b", soup(demo.get("/dados")).main.get_text(" "))

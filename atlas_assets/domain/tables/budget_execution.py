@@ -13,63 +13,66 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _SHARED = (
-    text("tipo", "despesa or receita from a bulk file, despesa_api from the API", required=True),
-    ente("ente_codigo", "The municipality; null until IBGE's list has one of that name in São Paulo", False),
-    text("municipio", "The municipality's name, in lower case, with only its letters", required=True),
-    text("municipio_nome", "The municipality's name", "ds_municipio"),
-    text("orgao_nome", "The town hall, council, fund or agency", "ds_orgao", required=True),
+    text("tipo", "despesa ou receita, do arquivo anual; despesa_api, da API", required=True),
+    ente("ente_codigo", "Município; nulo até a lista do IBGE ter um com esse nome em São Paulo", False),
+    text("municipio", "Nome do município, só com as letras, em minúsculas", required=True),
+    text("municipio_nome", "Nome do município", "ds_municipio"),
+    text("orgao_nome", "Prefeitura, câmara, fundo ou autarquia", "ds_orgao", required=True),
     YEAR,
-    text("mes", "The month that it is booked in, yyyy-mm", required=True),
-    money("valor", "The amount, which may be negative", "vl_despesa, vl_arrecadacao"),
-    text("fonte_recurso", "The source of the money", "ds_fonte_recurso"),
-    text("aplicacao", "What the money is earmarked for", "ds_cd_aplicacao_fixo"),
+    text("mes", "Mês do lançamento, aaaa-mm", required=True),
+    money("valor", "Valor, que pode ser negativo", "vl_despesa, vl_arrecadacao"),
+    text("fonte_recurso", "Fonte dos recursos", "ds_fonte_recurso"),
+    text("aplicacao", "Destinação dos recursos", "ds_cd_aplicacao_fixo"),
 )
 _EXPENSE = (
-    Column("evento", "VARCHAR", "The stage. Stages are the same money: never add them", values=tuple(EVENTS.values())),
-    text("empenho", "The commitment's number and year, without leading zeros; unique only within a body", "nr_empenho"),
     Column(
-        "empenho_ano", "INTEGER", "The commitment's year; an earlier one than `ano` is a resto a pagar", unit="year"
+        "evento",
+        "VARCHAR",
+        "Fase da despesa. As fases são o mesmo dinheiro: nunca as some",
+        values=tuple(EVENTS.values()),
     ),
-    day("data", "The event's date", "dt_emissao_despesa"),
-    text("fornecedor_tipo", "PJ company, PF person, null for a local code", "identificador_despesa"),
-    text("fornecedor_documento", "A company's CNPJ. The six digits given for a person identify nobody"),
-    text("fornecedor_raiz", "The CNPJ's root, which head office and branches share"),
-    Column("fornecedor_nome", "VARCHAR", "The supplier's name", origin="ds_despesa", sensitive=True),
+    text("empenho", "Número e ano do empenho, sem zeros à esquerda; único só dentro do órgão", "nr_empenho"),
+    Column("empenho_ano", "INTEGER", "Ano do empenho; se anterior a `ano`, é resto a pagar", unit="year"),
+    day("data", "Data do evento", "dt_emissao_despesa"),
+    text("fornecedor_tipo", "PJ pessoa jurídica, PF pessoa física, nulo se o código é local", "identificador_despesa"),
+    text("fornecedor_documento", "CNPJ da empresa. Os seis dígitos dados de uma pessoa não a identificam"),
+    text("fornecedor_raiz", "Raiz do CNPJ, comum à matriz e às filiais"),
+    Column("fornecedor_nome", "VARCHAR", "Nome do fornecedor", origin="ds_despesa", sensitive=True),
 )
 _BULK_EXPENSE = (
-    text("funcao", "The function of government; null in the API, as are the next four", "ds_funcao_governo"),
-    text("subfuncao", "The subfunction", "ds_subfuncao_governo"),
-    text("programa", "The budget programme", "ds_programa"),
-    text("elemento", "The kind of expense", "ds_elemento"),
-    text("modalidade", "How the supplier was chosen", "ds_modalidade_lic"),
+    text("funcao", "Função de governo; nula na API, como as quatro colunas seguintes", "ds_funcao_governo"),
+    text("subfuncao", "Subfunção", "ds_subfuncao_governo"),
+    text("programa", "Programa orçamentário", "ds_programa"),
+    text("elemento", "Elemento de despesa", "ds_elemento"),
+    text("modalidade", "Como o fornecedor foi escolhido", "ds_modalidade_lic"),
 )
 _REVENUE = (
-    text("poder", "The branch that collects it", "ds_poder"),
-    text("categoria", "The economic category", "ds_categoria"),
-    text("subcategoria", "The origin", "ds_subcategoria"),
-    text("especie", "The kind", "ds_fonte"),
-    text("rubrica", "The heading", "ds_rubrica"),
-    text("alinea", "The subheading", "ds_alinea"),
+    text("poder", "Poder que arrecada", "ds_poder"),
+    text("categoria", "Categoria econômica", "ds_categoria"),
+    text("subcategoria", "Origem", "ds_subcategoria"),
+    text("especie", "Espécie", "ds_fonte"),
+    text("rubrica", "Rubrica", "ds_rubrica"),
+    text("alinea", "Alínea", "ds_alinea"),
 )
 ROWS = Table(
     "atlas_tce_sp",
-    "One TCE-SP row before it is attributed, and before API rows give way to the bulk file's. atlas_despesas and "
-    "atlas_receitas are the tables to query",
+    "Uma linha do TCE-SP antes de ser atribuída a um ente, e antes de o arquivo anual substituir a API. "
+    "Consulte atlas_despesas e atlas_receitas",
     (*_SHARED, *_EXPENSE, *_BULK_EXPENSE, *_REVENUE, *PROVENANCE),
     key=("urn",),
     levels=("registro",),
 )
-_BUYER = text("comprador", "What rules group by: `ente_codigo`, else `sp:` and `municipio`", required=True)
+_BUYER = text("comprador", "Como as regras agrupam: `ente_codigo`, senão `sp:` e `municipio`", required=True)
 EXPENSES = Table(
     "atlas_despesas",
-    "One event of one commitment reported to TCE-SP. A month comes from the bulk file if it has it, else from the API",
+    "Um evento de um empenho informado ao TCE-SP. Cada mês vem do arquivo anual, se está nele, senão da API",
     (*_SHARED, *_EXPENSE, *_BULK_EXPENSE, _BUYER, *PROVENANCE),
     key=("urn",),
     levels=("registro", "ente", "ano"),
 )
 REVENUES = Table(
     "atlas_receitas",
-    "One body's revenue in one month under one heading, as reported to TCE-SP",
+    "A receita de um órgão em um mês e uma rubrica, como informada ao TCE-SP",
     (*_SHARED, *_REVENUE, *PROVENANCE),
     key=("urn",),
     levels=("registro", "ente", "ano"),

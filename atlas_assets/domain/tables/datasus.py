@@ -12,30 +12,30 @@ from atlas_assets.sources.datasus.datasets import DATASETS, SYSTEMS, Dataset
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_MONTH = Column("mes", "INTEGER", "The month in the file's name; null for a yearly file")
-_STATE = Column("sigla_uf", "VARCHAR", "The state in the file's name; `BR` for a national file", True)
+_MONTH = Column("mes", "INTEGER", "Mês no nome do arquivo; nulo em arquivo anual")
+_STATE = Column("sigla_uf", "VARCHAR", "UF no nome do arquivo; `BR` em arquivo nacional", True)
 _STATUS = Column(
-    "situacao", "VARCHAR", "The folder that listed the file; null for an imported one", values=("final", "preliminar")
+    "situacao", "VARCHAR", "Pasta que listava o arquivo; nula se ele foi importado", values=("final", "preliminar")
 )
 
 FILES = Table(
     "atlas_datasus_arquivos",
-    "One DATASUS file, whose rows are in the table `tabela`",
+    "Um arquivo do DATASUS, cujas linhas estão na tabela `tabela`",
     (
-        text("tabela", "The dataset, such as `sim_obitos`", required=True),
-        text("escopo", "Its period and state, such as `2022-03|AC`", required=True),
-        text("parte", "Its letter or number, where a month comes in parts"),
-        Column("nome", "VARCHAR", "The file's name", True, level="arquivo"),
-        Column("ano", "INTEGER", "The year in its name; null for an empty template", unit="year"),
+        text("tabela", "Conjunto de dados, como `sim_obitos`", required=True),
+        text("escopo", "Período e UF, como `2022-03|AC`", required=True),
+        text("parte", "Letra ou número, quando o mês vem em partes"),
+        Column("nome", "VARCHAR", "Nome do arquivo", True, level="arquivo"),
+        Column("ano", "INTEGER", "Ano no nome; nulo em um modelo vazio", unit="year"),
         _STATUS,
-        Column("sha256", "VARCHAR", "SHA-256 of the file", True, SHA256, digest=True),
-        Column("partes", "VARCHAR[]", "SHA-256 of every part that was listed with it", digest=True),
-        Column("bytes", "BIGINT", "Its size", True),
-        Column("linhas", "BIGINT", "The records that its header declares", True),
-        text("fonte_url", "The address that was read; the source's page for an imported file", required=True),
-        Column("snapshot_sha256", "VARCHAR", "SHA-256 of the file, or of its archive", True, SHA256, digest=True),
-        Column("coletado_em", "TIMESTAMP", "When Atlas stored it, UTC", True),
-        Column("parser_versao", "INTEGER", "The version of the parser that read it", True),
+        Column("sha256", "VARCHAR", "SHA-256 do arquivo", True, SHA256, digest=True),
+        Column("partes", "VARCHAR[]", "SHA-256 de cada parte listada com ele", digest=True),
+        Column("bytes", "BIGINT", "Tamanho", True),
+        Column("linhas", "BIGINT", "Registros que o cabeçalho declara", True),
+        text("fonte_url", "Endereço lido; a página da fonte, se o arquivo foi importado", required=True),
+        Column("snapshot_sha256", "VARCHAR", "SHA-256 do arquivo, ou do seu pacote", True, SHA256, digest=True),
+        Column("coletado_em", "TIMESTAMP", "Quando o Atlas o guardou, em UTC", True),
+        Column("parser_versao", "INTEGER", "Versão do leitor que o interpretou", True),
         *PROVENANCE,
     ),
     key=("nome",),
@@ -54,7 +54,7 @@ PROJECTION = Projection(
 
 def bulk_table(dataset: Dataset) -> Table:
     """The columns that Atlas adds. The file's own follow them, in lower case."""
-    whose = "of the establishment" if dataset.system == "cnes" else "of residence"
+    whose = "do estabelecimento" if dataset.system == "cnes" else "de residência"
     return Table(
         dataset.name,
         dataset.description,
@@ -63,10 +63,10 @@ def bulk_table(dataset: Dataset) -> Table:
             _MONTH,
             _STATE,
             _STATUS,
-            Column("arquivo_sha256", "VARCHAR", "SHA-256 of the file that holds the row", True, digest=True),
-            Column("arquivo_linha", "BIGINT", "The row's number in that file, from 1", True, level="registro"),
-            text("codigo_municipio", f"The first 6 digits of the IBGE code of the municipality {whose}"),
-            text("valores_ilegiveis", "As `field=text`, each number or date that is not one and so reads as null"),
+            Column("arquivo_sha256", "VARCHAR", "SHA-256 do arquivo que contém a linha", True, digest=True),
+            Column("arquivo_linha", "BIGINT", "Número da linha no arquivo, a partir de 1", True, level="registro"),
+            text("codigo_municipio", f"Os 6 primeiros dígitos do código IBGE do município {whose}"),
+            text("valores_ilegiveis", "Cada número ou data ilegível, e por isso nulo, como `campo=texto`"),
         ),
         key=(),  # hash and row number are unique as made, and proving it again would take memory by the row
         levels=("ano", "registro"),

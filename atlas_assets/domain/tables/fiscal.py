@@ -8,22 +8,22 @@ from atlas_assets.metadata.model import PROVENANCE, Column, Projection, Table
 
 _ORIGIN = ("fonte_url", "metodo_coleta", "snapshot_sha256")
 _PERIOD = (
-    text("periodicidade", "M monthly, B two-monthly, Q four-monthly, S half-yearly, A yearly", "periodicidade"),
-    Column("periodo", "INTEGER", "The period's number within the year", origin="periodo"),
-    text("instituicao", "The body that filed", "instituicao", required=True),
+    text("periodicidade", "M mensal, B bimestral, Q quadrimestral, S semestral, A anual", "periodicidade"),
+    Column("periodo", "INTEGER", "Número do período no ano", origin="periodo"),
+    text("instituicao", "Órgão declarante", "instituicao", required=True),
 )
 
 ENTES = Table(
     "atlas_entes",
-    "One government that files fiscal reports",
+    "Um ente que entrega relatórios fiscais",
     (
         ente(),
-        text("nome", "Its name in SICONFI", "ente"),
-        text("esfera", "U Union, E state, D Federal District, M municipality", "esfera"),
+        text("nome", "Nome no SICONFI", "ente"),
+        text("esfera", "U União, E estado, D Distrito Federal, M município", "esfera"),
         Column(
             "cnpj",
             "VARCHAR",
-            "Its own CNPJ; councils, funds and autarchies have others",
+            "CNPJ do próprio ente; câmaras, fundos e autarquias têm outros",
             pattern=cnpj.PATTERN,
             origin="cnpj",
         ),
@@ -35,15 +35,15 @@ ENTES = Table(
 
 DELIVERIES = Table(
     "atlas_entregas",
-    "The latest status of one report that one body filed",
+    "A situação mais recente de um relatório entregue por um órgão",
     (
         ente(),
         YEAR,
         *_PERIOD,
-        text("entregavel", "The report", "entregavel", required=True),
-        text("status", "HO homologated, RE rectified", "status_relatorio"),
-        Column("data_status", "TIMESTAMP", "When the latest status was set", origin="data_status"),
-        text("tipo_relatorio", "P standard, S simplified", "tipo_relatorio"),
+        text("entregavel", "Relatório", "entregavel", required=True),
+        text("status", "HO homologado, RE retificado", "status_relatorio"),
+        Column("data_status", "TIMESTAMP", "Data da situação mais recente", origin="data_status"),
+        text("tipo_relatorio", "P padrão, S simplificado", "tipo_relatorio"),
         *PROVENANCE,
     ),
     key=("urn",),
@@ -52,26 +52,26 @@ DELIVERIES = Table(
 
 CELLS = Table(
     "atlas_celulas_fiscais",
-    "One filled cell of a fiscal report. SICONFI omits zeros, so a missing cell is zero or never filled in",
+    "Uma célula preenchida de relatório fiscal. O SICONFI omite zeros: a que falta é zero ou não foi preenchida",
     (
-        Column("relatorio", "VARCHAR", "The report", True, values=("RGF", "RREO", "DCA")),
+        Column("relatorio", "VARCHAR", "Relatório", True, values=("RGF", "RREO", "DCA")),
         Column(
             "leiaute",
             "VARCHAR",
-            "`api`, or `finbra` for the website's export. An annex can be here in both: never add them",
+            "`api`, ou `finbra` se exportado do site. Um anexo pode vir nos dois: nunca os some",
             True,
             values=("api", "finbra"),
         ),
         ente(),
         YEAR,
         *_PERIOD,
-        text("poder", "E executive, L legislative, J judicial, M prosecution, D public defence", "co_poder"),
-        text("anexo", "The annex", "anexo", required=True),
-        text("rotulo", "`Padrão`, or the name of a consortium", "rotulo"),
-        Column("coluna", "VARCHAR", "The column", True, origin="coluna", level="celula"),
-        text("cod_conta", "The line's code; from Finbra, known only for the main lines. Select by this", "cod_conta"),
-        text("conta", "The line's label", "conta"),
-        money("valor", "Reais, or a percentage where the column says so", "valor"),
+        text("poder", "E Executivo, L Legislativo, J Judiciário, M Ministério Público, D Defensoria", "co_poder"),
+        text("anexo", "Anexo", "anexo", required=True),
+        text("rotulo", "`Padrão`, ou o nome de um consórcio", "rotulo"),
+        Column("coluna", "VARCHAR", "Coluna", True, origin="coluna", level="celula"),
+        text("cod_conta", "Código da linha; no Finbra, só o das principais. Filtre por ele", "cod_conta"),
+        text("conta", "Rótulo da linha", "conta"),
+        money("valor", "Reais, ou percentual quando a coluna o diz", "valor"),
         *(column for column in EVIDENCES.columns if column.name in _ORIGIN),
         *PROVENANCE,
     ),

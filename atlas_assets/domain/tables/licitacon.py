@@ -13,21 +13,19 @@ from atlas_assets.sources.tce_rs import records
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_BODY_CODE = Column("orgao_codigo", "VARCHAR", "The court's code for the body", True, origin="CD_ORGAO", level="orgao")
-_ENTE = ente(
-    "ente_codigo", "The town or state whose body it is; null for a consortium, or a body that no list places", False
-)
+_BODY_CODE = Column("orgao_codigo", "VARCHAR", "Código do órgão no tribunal", True, origin="CD_ORGAO", level="orgao")
+_ENTE = ente("ente_codigo", "Município ou estado do órgão; nulo em consórcio, ou se nenhuma lista o situa", False)
 BODIES = Table(
     "atlas_orgaos_rs",
-    "One body in TCE-RS's register. One that has left it stays, with `ausente_desde`",
+    "Um órgão do cadastro do TCE-RS. O que saiu dele permanece, com `ausente_desde`",
     (
         _BODY_CODE,
-        text("orgao_nome", "Its name", "NOME_ORGAO"),
-        text("orgao_cnpj", "Its CNPJ", "CNPJ"),
-        text("esfera", "MUNICIPAL or ESTADUAL", "ESFERA"),
-        text("setor", "EXECUTIVO, LEGISLATIVO, AUTARQUIA, CONSÓRCIO ADMINISTRATIVO, and so on", "SETOR_GOVERNAMENTAL"),
-        text("codigo_ibge", "Where it sits. For whose it is, use `ente_codigo`", "CD_MUNICIPIO_IBGE"),
-        text("municipio_nome", "The name of `codigo_ibge`", "NOME_MUNICIPIO"),
+        text("orgao_nome", "Nome", "NOME_ORGAO"),
+        text("orgao_cnpj", "CNPJ", "CNPJ"),
+        text("esfera", "MUNICIPAL ou ESTADUAL", "ESFERA"),
+        text("setor", "EXECUTIVO, LEGISLATIVO, AUTARQUIA, CONSÓRCIO ADMINISTRATIVO etc.", "SETOR_GOVERNAMENTAL"),
+        text("codigo_ibge", "Onde fica. De quem é está em `ente_codigo`", "CD_MUNICIPIO_IBGE"),
+        text("municipio_nome", "Nome de `codigo_ibge`", "NOME_MUNICIPIO"),
         _ENTE,
         *PROVENANCE,
     ),
@@ -37,43 +35,43 @@ BODIES = Table(
 )
 
 _SUPPLIER = (
-    text("fornecedor_tipo", "PJ company, PF person, PE foreign", "TP_DOCUMENTO"),
-    text("fornecedor_documento", "The CNPJ, or a masked CPF", "NR_DOCUMENTO"),
-    text("fornecedor_raiz", "The CNPJ's root, which head office and branches share", "NR_DOCUMENTO"),
-    Column("fornecedor_nome", "VARCHAR", "A company's name, from the ZIP's pessoas.csv", sensitive=True),
+    text("fornecedor_tipo", "PJ pessoa jurídica, PF pessoa física, PE estrangeira", "TP_DOCUMENTO"),
+    text("fornecedor_documento", "CNPJ, ou CPF mascarado", "NR_DOCUMENTO"),
+    text("fornecedor_raiz", "Raiz do CNPJ, comum à matriz e às filiais", "NR_DOCUMENTO"),
+    Column("fornecedor_nome", "VARCHAR", "Nome da empresa, do pessoas.csv do ZIP", sensitive=True),
 )
 _SHARED = (
-    text("licitacao_id", "The tender: body, year, modality and number, joined by `:`"),
-    Column("ano", "INTEGER", "The year in the record's own number", unit="year"),
-    text("modalidade", "PRE pregão, PRD dispensa, PRI inexigibilidade, and so on", "CD_TIPO_MODALIDADE"),
-    text("modalidade_nome", "The name of `modalidade`; null for a code that Atlas does not know"),
-    text("orgao_nome", "The body's name", "NM_ORGAO"),
+    text("licitacao_id", "Licitação: órgão, ano, modalidade e número, separados por `:`"),
+    Column("ano", "INTEGER", "Ano no número do próprio registro", unit="year"),
+    text("modalidade", "PRE pregão, PRD dispensa, PRI inexigibilidade etc.", "CD_TIPO_MODALIDADE"),
+    text("modalidade_nome", "Nome de `modalidade`; nulo se o Atlas não conhece o código"),
+    text("orgao_nome", "Nome do órgão", "NM_ORGAO"),
 )
-_NUMBER = text("numero", "Its number, which restarts each year", "NR_LICITACAO, NR_CONTRATO")
-_OBJECT = text("objeto", "What is bought", "DS_OBJETO")
+_NUMBER = text("numero", "Número, que recomeça a cada ano", "NR_LICITACAO, NR_CONTRATO")
+_OBJECT = text("objeto", "O que se compra", "DS_OBJETO")
 _TENDER = (
-    Column("competitiva", "BOOLEAN", "Whether the modality is a contest; null for an unknown one"),
-    text("fase", "The current phase: PUB published, ADH awarded, and so on", "CD_TIPO_FASE_ATUAL"),
-    day("data_abertura", "Opening", "DT_ABERTURA"),
-    day("data_homologacao", "Approval of the award", "DT_HOMOLOGACAO"),
-    money("valor_estimado", "The estimate. In a price registration it may be a unit price", "VL_LICITACAO"),
-    money("valor_homologado", "The award. It is often null, which is not zero", "VL_HOMOLOGADO"),
+    Column("competitiva", "BOOLEAN", "Se a modalidade tem disputa; nulo se ela é desconhecida"),
+    text("fase", "Fase atual: PUB publicada, ADH adjudicada etc.", "CD_TIPO_FASE_ATUAL"),
+    day("data_abertura", "Abertura", "DT_ABERTURA"),
+    day("data_homologacao", "Homologação", "DT_HOMOLOGACAO"),
+    money("valor_estimado", "Estimativa. Em registro de preços, pode ser um preço unitário", "VL_LICITACAO"),
+    money("valor_homologado", "Valor homologado. Muitas vezes é nulo, o que não é zero", "VL_HOMOLOGADO"),
 )
-_BIDDER = (text("habilitacao", "The result of qualification, seldom filled", "TP_RESULTADO_HABILITACAO"),)
+_BIDDER = (text("habilitacao", "Resultado da habilitação, raramente preenchido", "TP_RESULTADO_HABILITACAO"),)
 _CONTRACT = (
-    text("contrato_id", "The contract: body, year, instrument and number, then its tender's"),
-    money("valor_global", "The contract's value. It is not an amount paid", "VL_CONTRATO"),
-    day("data_assinatura", "Signature", "DT_ASSINATURA"),
-    day("data_vigencia_inicio", "First day in force", "DT_INICIO_VIGENCIA"),
-    day("data_vigencia_fim", "Last day in force", "DT_FINAL_VIGENCIA"),
+    text("contrato_id", "Contrato: órgão, ano, instrumento e número, e depois os da licitação"),
+    money("valor_global", "Valor do contrato. Não é valor pago", "VL_CONTRATO"),
+    day("data_assinatura", "Assinatura", "DT_ASSINATURA"),
+    day("data_vigencia_inicio", "Primeiro dia de vigência", "DT_INICIO_VIGENCIA"),
+    day("data_vigencia_fim", "Último dia de vigência", "DT_FINAL_VIGENCIA"),
 )
 ROWS = Table(
     "atlas_licitacon",
-    "One LicitaCon row before it is attributed to a government. atlas_licitacoes, atlas_licitantes and "
-    "atlas_contratos_rs are the tables to query",
+    "Uma linha do LicitaCon antes de ser atribuída a um ente. "
+    "Consulte atlas_licitacoes, atlas_licitantes e atlas_contratos_rs",
     (
-        text("tipo", "licitacao, licitante, contrato or empresa", required=True),
-        text("orgao_codigo", "The court's code for the body", "CD_ORGAO"),
+        text("tipo", "licitacao, licitante, contrato ou empresa", required=True),
+        text("orgao_codigo", "Código do órgão no tribunal", "CD_ORGAO"),
         *(*_SHARED, _NUMBER, _OBJECT, *_SUPPLIER, *_TENDER, *_BIDDER, *_CONTRACT, *PROVENANCE),
     ),
     key=("urn",),
@@ -84,24 +82,24 @@ ROWS = Table(
 def _table(name: str, description: str, key: str, *columns: Column) -> Table:
     buyer = (
         _ENTE,
-        text("comprador", "What rules group by: a town's IBGE code, else `rs:` and the body's code", required=True),
-        text("codigo_ibge", "Where the body sits. For whose spending it is, use `ente_codigo`"),
-        text("municipio_nome", "The name of `codigo_ibge`"),
+        text("comprador", "Como as regras agrupam: código IBGE do município, senão `rs:` e o do órgão", required=True),
+        text("codigo_ibge", "Onde fica o órgão. De quem é o gasto está em `ente_codigo`"),
+        text("municipio_nome", "Nome de `codigo_ibge`"),
         _BODY_CODE,
-        text("orgao_cnpj", "The body's CNPJ, from the register"),
+        text("orgao_cnpj", "CNPJ do órgão, segundo o cadastro"),
     )
     return Table(name, description, (*_SHARED, *columns, *_SUPPLIER, *buyer, *PROVENANCE), (key,), ("registro", "ente"))
 
 
 TENDERS = _table(
     "atlas_licitacoes",
-    "One tender or direct purchase reported to TCE-RS. It has a supplier only when one won the whole of it",
+    "Uma licitação ou contratação direta informada ao TCE-RS. Só tem fornecedor quando um venceu o todo",
     "licitacao_id", _NUMBER, _OBJECT, *_TENDER,
 )  # fmt: skip
-BIDDERS = _table("atlas_licitantes", "One bidder in one tender reported to TCE-RS", "urn", *_BIDDER)
+BIDDERS = _table("atlas_licitantes", "Um licitante em uma licitação informada ao TCE-RS", "urn", *_BIDDER)
 CONTRACTS = _table(
     "atlas_contratos_rs",
-    "One contract reported to TCE-RS. It may be in atlas_contratos too, so never add the two tables",
+    "Um contrato informado ao TCE-RS. Pode estar também em atlas_contratos: nunca some as duas tabelas",
     "contrato_id", _NUMBER, _OBJECT, *_CONTRACT,
 )  # fmt: skip
 

@@ -5,13 +5,13 @@ from atlas_assets.metadata.model import PROVENANCE, Column, Projection, Table
 
 NEWS = Table(
     "atlas_noticias",
-    "One article. One that came both from the dataset and from its site has two rows, and counts once in the graph",
+    "Uma notícia. A que veio do acervo e também do site tem duas linhas, e conta uma vez no grafo",
     (
-        text("agencia", "The key of the site that published it", "agency"),
-        day("data", "The day of publication, in Brasília", "published_at"),
-        text("titulo", "Its title", "title"),
-        text("url", "Its address when it was read", "url"),
-        text("texto", "Its title and body, without images, link targets or emphasis marks", "content", required=True),
+        text("agencia", "Chave do site que a publicou", "agency"),
+        day("data", "Dia da publicação, em Brasília", "published_at"),
+        text("titulo", "Título", "title"),
+        text("url", "Endereço quando foi lida", "url"),
+        text("texto", "Título e corpo, sem imagens, endereços de links nem marcas de ênfase", "content", required=True),
         *PROVENANCE,
     ),
     key=("urn",),
@@ -19,12 +19,12 @@ NEWS = Table(
 )
 BODIES = Table(
     "atlas_orgaos",
-    "One federal body in SIORG",
+    "Um órgão federal no SIORG",
     (
-        Column("codigo_siorg", "VARCHAR", "Its code", True, origin="codigoUnidade", level="orgao"),
-        text("nome", "Its name", "nome", required=True),
-        text("sigla", "Its acronym", "sigla"),
-        text("codigo_pai", "The body that it answers to", "codigoUnidadePai"),
+        Column("codigo_siorg", "VARCHAR", "Código", True, origin="codigoUnidade", level="orgao"),
+        text("nome", "Nome", "nome", required=True),
+        text("sigla", "Sigla", "sigla"),
+        text("codigo_pai", "Órgão a que se subordina", "codigoUnidadePai"),
         *PROVENANCE,
     ),
     key=("codigo_siorg",),
@@ -32,13 +32,13 @@ BODIES = Table(
 )
 AGENCIES = Table(
     "atlas_agencias",
-    "One gov.br news site, in DestaquesGovBr's own tree of them",
+    "Um site de notícias do gov.br, na árvore própria do DestaquesGovBr",
     (
-        Column("agencia", "VARCHAR", "Its key", True, origin="key", level="agencia"),
-        text("nome", "Its name", "name"),
-        text("pai", "The key of the site above it", "parent"),
-        text("url", "Its news folder", "news_url"),
-        Column("ativa", "BOOLEAN", "Whether that folder is read", origin="active"),
+        Column("agencia", "VARCHAR", "Chave", True, origin="key", level="agencia"),
+        text("nome", "Nome", "name"),
+        text("pai", "Chave do site acima dele", "parent"),
+        text("url", "Pasta de notícias", "news_url"),
+        Column("ativa", "BOOLEAN", "Se essa pasta é lida", origin="active"),
         *PROVENANCE,
     ),
     key=("agencia",),
@@ -46,10 +46,10 @@ AGENCIES = Table(
 )
 PROGRAMMES = Table(
     "atlas_programas",
-    "One public programme in a list that the operator imported",
+    "Um programa público de uma lista que o operador importou",
     (
-        Column("nome", "VARCHAR", "Its name", True, origin="name", level="programa"),
-        Column("outros_nomes", "VARCHAR[]", "Its other names", origin="aliases"),
+        Column("nome", "VARCHAR", "Nome", True, origin="name", level="programa"),
+        Column("outros_nomes", "VARCHAR[]", "Outros nomes", origin="aliases"),
         *PROVENANCE,
     ),
     key=("nome",),

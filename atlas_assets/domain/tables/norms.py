@@ -10,29 +10,29 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _COLUMNS = (
-    Column("id_senado", "VARCHAR", "The Senado's identifier", origin="id", level="norma"),
-    text("urn_lexml", "Its LexML URN, as published; null until its detail is collected", "urlDocumento"),
-    Column("ano", "INTEGER", "The year of signature", unit="year", origin="dataassinatura"),
-    text("tipo", "LEI, LCP, DEC, MPV, EMC and so on", "tipo"),
-    text("numero", "Its number, with the re-issue's: 2206-1", "numero"),
-    text("nome", "Its name", "normaNome"),
-    day("data_assinatura", "Signature", "dataassinatura"),
-    text("ementa", "Its summary", "ementa"),
-    Column("normas_posteriores", "VARCHAR[]", "The Senado's ids of later norms that act on it", origin="vides"),
-    text("texto_vigente_url", "Its unofficial text in force; null when only other versions exist", "encoding"),
+    Column("id_senado", "VARCHAR", "Identificador no Senado", origin="id", level="norma"),
+    text("urn_lexml", "URN do LexML, como publicada; nula até a coleta do detalhe", "urlDocumento"),
+    Column("ano", "INTEGER", "Ano da assinatura", unit="year", origin="dataassinatura"),
+    text("tipo", "LEI, LCP, DEC, MPV, EMC etc.", "tipo"),
+    text("numero", "Número, com o da reedição: 2206-1", "numero"),
+    text("nome", "Nome", "normaNome"),
+    day("data_assinatura", "Assinatura", "dataassinatura"),
+    text("ementa", "Ementa", "ementa"),
+    Column("normas_posteriores", "VARCHAR[]", "Ids, no Senado, das normas posteriores que a afetam", origin="vides"),
+    text("texto_vigente_url", "Texto vigente, não oficial; nulo se só há outras versões", "encoding"),
     *PROVENANCE,
 )
 LISTINGS = Table(
     "atlas_normas_registros",
-    "One norm as the Senado's list, its detail, or normas.leg.br gives it",
-    (*_COLUMNS, Column("origem", "VARCHAR", "Which of the three", True, values=("detalhe", "lista", "metadados"))),
+    "Uma norma, como a lista do Senado, o seu detalhe ou o normas.leg.br a traz",
+    (*_COLUMNS, Column("origem", "VARCHAR", "De qual dos três vem", True, values=("detalhe", "lista", "metadados"))),
     key=("urn",),
     levels=("norma",),
 )
 NORMS = Table(
     "atlas_normas",
-    "One federal norm",
-    (*_COLUMNS, Column("evidence_uids", "VARCHAR[]", "Every record that the row is made from", True, digest=True)),
+    "Uma norma federal",
+    (*_COLUMNS, Column("evidence_uids", "VARCHAR[]", "Registros que compõem a linha", True, digest=True)),
     key=("id_senado", "urn_lexml"),
     levels=("norma",),
 )

@@ -11,45 +11,47 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _INSTRUMENT_COLUMNS = (
-    Column("tipo", "VARCHAR", "The module that lists it", True, values=("especial", "fundo-a-fundo", "convenio")),
-    Column("codigo", "VARCHAR", "The plan's id, or the convênio's number", True, level="transferencia"),
-    Column("ano", "INTEGER", "The plan's year, or the year of signature", unit="year", level="ano"),
-    text("situacao", "Its status"),
-    text("objeto", "What it pays for"),
-    text("concedente", "The ministry or body that transfers"),
-    text("emenda", "The number of the budget amendment behind it, where one is known"),
-    text("parlamentar", "That amendment's author"),
-    day("data_assinatura", "Signature, or acceptance of a special transfer. An unsigned convênio has none"),
-    day("data_vigencia_inicio", "First day in force"),
-    day("data_vigencia_fim", "Last day in force"),
-    money("valor_repasse", "What the Union is to transfer. It is planned, not paid"),
-    money("valor_global", "With the recipient's own share"),
-    money("valor_voluntario", "The part of a fundo a fundo plan that is declared voluntary"),
-    money("valor_empenhado", "Committed, without drafts; null is unknown"),
-    money("valor_liberado", "Disbursed; for a special transfer, the issued payment documents. Null is unknown"),
+    Column("tipo", "VARCHAR", "Módulo que o lista", True, values=("especial", "fundo-a-fundo", "convenio")),
+    Column("codigo", "VARCHAR", "Id do plano, ou número do convênio", True, level="transferencia"),
+    Column("ano", "INTEGER", "Ano do plano, ou da assinatura", unit="year", level="ano"),
+    text("situacao", "Situação"),
+    text("objeto", "O que financia"),
+    text("concedente", "Ministério ou órgão que transfere"),
+    text("emenda", "Número da emenda parlamentar de origem, quando conhecida"),
+    text("parlamentar", "Autor dessa emenda"),
+    day("data_assinatura", "Assinatura, ou aceite de transferência especial. Falta em convênio não assinado"),
+    day("data_vigencia_inicio", "Primeiro dia de vigência"),
+    day("data_vigencia_fim", "Último dia de vigência"),
+    money("valor_repasse", "O que a União deve transferir. É previsto, não pago"),
+    money("valor_global", "Com a contrapartida do recebedor"),
+    money("valor_voluntario", "Parte de um plano fundo a fundo declarada voluntária"),
+    money("valor_empenhado", "Empenhado, sem minutas; nulo é desconhecido"),
+    money(
+        "valor_liberado", "Desembolsado; em transferência especial, os documentos hábeis emitidos. Nulo é desconhecido"
+    ),
     *PROVENANCE,
 )
-_SEAT = text("codigo_ibge", "Where the recipient sits. For whose money it is, use `ente_codigo`")
-_GOVERNMENT = ente("ente_codigo", "The government that receives; null for anyone else, and when unknown", False)
+_SEAT = text("codigo_ibge", "Onde fica o recebedor. De quem é o dinheiro está em `ente_codigo`")
+_GOVERNMENT = ente("ente_codigo", "Ente que recebe; nulo se não é um ente, ou se é desconhecido", False)
 
 INSTRUMENTS = Table(
     "atlas_transferencias_instrumentos",
-    "One action plan or convênio as TransfereGov lists it",
-    (*_INSTRUMENT_COLUMNS, text("recebedor", "Its row in atlas_transferencias_recebedores, by `chave`")),
+    "Um plano de ação ou convênio, como o Transferegov o lista",
+    (*_INSTRUMENT_COLUMNS, text("recebedor", "A sua linha em atlas_transferencias_recebedores, por `chave`")),
     key=("tipo", "codigo"),
     levels=("transferencia", "ano"),
 )
 RECIPIENTS = Table(
     bodies.RECIPIENTS,
-    "One record that names who receives: a beneficiary, an executor, a fundo a fundo plan or a proposal",
+    "Um registro que diz quem recebe: beneficiário, executor, plano fundo a fundo ou proposta",
     (
-        Column("chave", "VARCHAR", "The kind of record, and the id that it is found by", True, level="recebedor"),
-        text("cnpj", "The recipient's CNPJ"),
-        text("nome", "Its name"),
-        text("natureza_juridica", "What kind of body a proponent is", "NATUREZA_JURIDICA"),
-        text("modalidade", "CONVENIO, CONTRATO DE REPASSE and so on", "MODALIDADE"),
-        text("objeto", "What the proposal or the executor is to do"),
-        text("concedente", "The ministry that a proposal goes to", "DESC_ORGAO_SUP"),
+        Column("chave", "VARCHAR", "Tipo de registro, e o id pelo qual é achado", True, level="recebedor"),
+        text("cnpj", "CNPJ do recebedor"),
+        text("nome", "Nome"),
+        text("natureza_juridica", "Natureza jurídica do proponente", "NATUREZA_JURIDICA"),
+        text("modalidade", "CONVENIO, CONTRATO DE REPASSE etc.", "MODALIDADE"),
+        text("objeto", "O que a proposta ou o executor deve fazer"),
+        text("concedente", "Ministério a que a proposta se dirige", "DESC_ORGAO_SUP"),
         _SEAT,
         _GOVERNMENT,
         *PROVENANCE,
@@ -59,16 +61,16 @@ RECIPIENTS = Table(
 )
 FUNDING = Table(
     "atlas_transferencias_recursos",
-    "One commitment or payment document of a special transfer, or one amendment that funds a proposal",
+    "Um empenho ou documento hábil de transferência especial, ou uma emenda que financia uma proposta",
     (
-        Column("tipo", "VARCHAR", "Which of the three", True, values=("empenho", "documento-habil", "emenda")),
-        Column("codigo", "VARCHAR", "The record's id, or the amendment's number", level="recurso"),
-        text("pai", "The plan of a commitment, the commitment of a document, or the proposal of an amendment"),
-        Column("minuta", "BOOLEAN", "True for a draft, which must not be added to the rest", True),
-        Column("a_municipio", "BOOLEAN", "Whether a commitment's budget class is a transfer to a municipality"),
-        text("parlamentar", "An amendment's author", "NOME_PARLAMENTAR"),
-        day("data", "Issue"),
-        money("valor", "Its amount"),
+        Column("tipo", "VARCHAR", "De qual dos três vem", True, values=("empenho", "documento-habil", "emenda")),
+        Column("codigo", "VARCHAR", "Id do registro, ou número da emenda", level="recurso"),
+        text("pai", "Plano de um empenho, empenho de um documento, ou proposta de uma emenda"),
+        Column("minuta", "BOOLEAN", "Verdadeiro em minuta, que não se soma ao resto", True),
+        Column("a_municipio", "BOOLEAN", "Se o empenho é classificado como transferência a município"),
+        text("parlamentar", "Autor da emenda", "NOME_PARLAMENTAR"),
+        day("data", "Emissão"),
+        money("valor", "Valor"),
         *PROVENANCE,
     ),
     key=("urn",),
@@ -76,15 +78,15 @@ FUNDING = Table(
 )
 TRANSFERS = Table(
     "atlas_transferencias",
-    "One federal transfer: a special transfer, a fundo a fundo plan or a convênio, with who receives it",
+    "Uma transferência federal (especial, fundo a fundo ou convênio), com quem a recebe",
     (
         *_INSTRUMENT_COLUMNS,
-        text("modalidade", "A convênio's legal form: CONVENIO, CONTRATO DE REPASSE and so on", "MODALIDADE"),
-        text("recebedor_cnpj", "The recipient's CNPJ"),
-        text("recebedor_nome", "The recipient's name"),
+        text("modalidade", "Forma jurídica de um convênio: CONVENIO, CONTRATO DE REPASSE etc.", "MODALIDADE"),
+        text("recebedor_cnpj", "CNPJ do recebedor"),
+        text("recebedor_nome", "Nome do recebedor"),
         _SEAT,
         _GOVERNMENT,
-        Column("evidence_uids", "VARCHAR[]", "Every TransfereGov record that the row is made from", True, digest=True),
+        Column("evidence_uids", "VARCHAR[]", "Registros do Transferegov que compõem a linha", True, digest=True),
     ),
     key=("tipo", "codigo"),
     levels=("transferencia", "ente", "ano"),

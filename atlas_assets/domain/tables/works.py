@@ -10,53 +10,57 @@ from atlas_assets.metadata.model import PROVENANCE, Column, Derivation, Grain, P
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_ID = Column("id_projeto", "VARCHAR", "ObrasGov's identifier", True, origin="id_projeto_investimento", level="obra")
+_ID = Column("id_projeto", "VARCHAR", "Identificador no ObrasGov", True, origin="id_projeto_investimento", level="obra")
 _PERCENT = Column(
     "percentual_executado",
     "DECIMAL(18,4)",
-    "Physical execution; null is unknown, not zero",
+    "Execução física; nulo é desconhecido, não zero",
     unit="%",
     origin="percentual_execucao_fisica",
 )
 _PROJECT_COLUMNS = (
     _ID,
-    Column("ano", "INTEGER", "The year of registration", True, unit="year", origin="dt_cadastro", level="ano"),
-    text("nome", "Its name", "desc_nome"),
-    text("situacao", "Cadastrada, Em execução, Concluída, Paralisada, Cancelada or Inacabada", "situacao"),
-    text("natureza", "Obra, Projeto, Estudo and so on: not every project is a work", "natureza_intervencao"),
-    text("uf", "Its main state", "uf_principal"),
-    day("data_inicio_prevista", "Planned start", "dt_inicial_prevista"),
-    day("data_fim_prevista", "Planned end", "dt_final_prevista"),
-    day("data_fim_efetiva", "Actual end; most finished works have none", "dt_final_efetiva"),
-    money("valor_previsto", "Planned investment from all origins. 0.01 is a filler", "investimentos_previstos"),
-    text("responsavel", "Who takes the money, else who executes", "tomadores, executores"),
-    Column("responsavel_cnpjs", "VARCHAR[]", "The CNPJs of `responsavel`", origin="tomadores, executores"),
-    day("visto_em", "The date of the first reading that had this version"),
+    Column("ano", "INTEGER", "Ano do cadastro", True, unit="year", origin="dt_cadastro", level="ano"),
+    text("nome", "Nome", "desc_nome"),
+    text("situacao", "Cadastrada, Em execução, Concluída, Paralisada, Cancelada ou Inacabada", "situacao"),
+    text("natureza", "Obra, Projeto, Estudo etc.: nem todo projeto é obra", "natureza_intervencao"),
+    text("uf", "UF principal", "uf_principal"),
+    day("data_inicio_prevista", "Início previsto", "dt_inicial_prevista"),
+    day("data_fim_prevista", "Fim previsto", "dt_final_prevista"),
+    day("data_fim_efetiva", "Fim efetivo; falta na maioria das obras concluídas", "dt_final_efetiva"),
+    money(
+        "valor_previsto",
+        "Investimento previsto, de todas as origens. 0,01 só preenche o campo",
+        "investimentos_previstos",
+    ),
+    text("responsavel", "Tomador dos recursos, senão o executor", "tomadores, executores"),
+    Column("responsavel_cnpjs", "VARCHAR[]", "CNPJs de `responsavel`", origin="tomadores, executores"),
+    day("visto_em", "Data da primeira leitura com esta versão"),
     *PROVENANCE,
 )
 
 PROJECTS = Table(
-    "atlas_obras_projetos", "One project as ObrasGov lists it", _PROJECT_COLUMNS, ("id_projeto",), ("obra", "ano")
+    "atlas_obras_projetos", "Um projeto, como o ObrasGov o lista", _PROJECT_COLUMNS, ("id_projeto",), ("obra", "ano")
 )
 LOCATIONS = Table(
     "atlas_obras_locais",
-    "One place where a project lies",
-    (_ID, ente(description="The municipality; null when ObrasGov gives none", required=False), *PROVENANCE),
+    "Um local em que fica um projeto",
+    (_ID, ente(description="Município; nulo se o ObrasGov não informa", required=False), *PROVENANCE),
     key=("urn",),
     levels=("obra", "ente"),
 )
 EXECUTION = Table(
     "atlas_obras_execucoes",
-    "One report of physical progress, or one budget commitment, of a project",
+    "Um informe de execução física, ou um empenho, de um projeto",
     (
         _ID,
-        Column("tipo", "VARCHAR", "Which of the two", True, values=("execucao-fisica", "empenho")),
-        day("data", "The report's last update, or the commitment's issue"),
+        Column("tipo", "VARCHAR", "De qual dos dois vem", True, values=("execucao-fisica", "empenho")),
+        day("data", "Última atualização do informe, ou emissão do empenho"),
         _PERCENT,
-        text("numero_empenho", "The commitment's number; null in a draft", "nr_empenho"),
-        text("situacao_empenho", "ENVIADO, PENDENTE or EM ALTERAÇÃO", "nome_situacao_minuta"),
-        money("valor_empenhado", "Committed", "valor_empenho"),
-        money("valor_pago", "Paid in the commitment's year; null is unknown, not zero", "pago"),
+        text("numero_empenho", "Número do empenho; nulo em minuta", "nr_empenho"),
+        text("situacao_empenho", "ENVIADO, PENDENTE ou EM ALTERAÇÃO", "nome_situacao_minuta"),
+        money("valor_empenhado", "Empenhado", "valor_empenho"),
+        money("valor_pago", "Pago no ano do empenho; nulo é desconhecido, não zero", "pago"),
         *PROVENANCE,
     ),
     key=("urn",),
@@ -64,10 +68,10 @@ EXECUTION = Table(
 )
 LOADS = Table(
     "atlas_obras_cargas",
-    "The load of ObrasGov that one place was last read from",
+    "A carga do ObrasGov de que um lugar foi lido por último",
     (
-        Column("escopo", "VARCHAR", "A municipality's code, a state, or `geral`", True, level="escopo"),
-        day("data_carga", "When ObrasGov was loaded", "data_ultima_atualizacao"),
+        Column("escopo", "VARCHAR", "Código de município, UF ou `geral`", True, level="escopo"),
+        day("data_carga", "Data da carga do ObrasGov", "data_ultima_atualizacao"),
         *PROVENANCE,
     ),
     key=("escopo",),
@@ -75,16 +79,16 @@ LOADS = Table(
 )
 WORKS = Table(
     "atlas_obras",
-    "One federal investment project, with where it lies, whose it is and how far it has come",
+    "Um projeto federal de investimento: onde fica, de quem é e quanto avançou",
     (
         *_PROJECT_COLUMNS,
-        text("codigo_ibge", "Where it lies, when that is one municipality. For whose it is, use `ente_codigo`"),
-        Column("municipios", "VARCHAR[]", "Every municipality where it lies. Its value is not split among them"),
-        ente("ente_codigo", "The government behind `responsavel_cnpjs`; null when they do not show one", False),
-        text("grupo", "What rules summarise by: `ente_codigo`, else the main state, else `BR`", required=True),
+        text("codigo_ibge", "Onde fica, se em um só município. De quem é está em `ente_codigo`"),
+        Column("municipios", "VARCHAR[]", "Todos os municípios em que fica. O valor não é repartido entre eles"),
+        ente("ente_codigo", "Ente de `responsavel_cnpjs`; nulo se eles não indicam um só", False),
+        text("grupo", "Como as regras resumem: `ente_codigo`, senão a UF principal, senão `BR`", required=True),
         _PERCENT,
-        money("valor_empenhado", "The sum of its issued commitments; null when none is known"),
-        Column("evidence_uids", "VARCHAR[]", "Every ObrasGov record that the row is made from", True, digest=True),
+        money("valor_empenhado", "Soma dos empenhos emitidos; nulo se nenhum é conhecido"),
+        Column("evidence_uids", "VARCHAR[]", "Registros do ObrasGov que compõem a linha", True, digest=True),
     ),
     key=("id_projeto",),
     levels=("obra", "ente", "ano"),

@@ -66,16 +66,17 @@ def _codes(text: str) -> list[tuple[str, str]]:
 
 _RESIDENCE = ("CODMUNRES", "MUNIRES", "MUNI_MAE")
 _SIM_SUBSETS = {
-    "fetais": ("DOFET", "One fetal death"),
-    "externos": ("DOEXT", "One death from external causes"),
-    "infantis": ("DOINF", "One infant death"),
-    "maternos": ("DOMAT", "One maternal death"),
-    "exterior": ("DOREXT", "One death of a resident abroad"),
+    "fetais": ("DOFET", "Um óbito fetal"),
+    "externos": ("DOEXT", "Um óbito por causas externas"),
+    "infantis": ("DOINF", "Um óbito infantil"),
+    "maternos": ("DOMAT", "Um óbito materno"),
+    "exterior": ("DOREXT", "Um óbito de residente no exterior"),
 }
-_SIH = "RD One hospital admission (AIH); SP One professional service; RJ One rejected AIH; ER One error in an AIH"
-_CNES = """ST establishment; LT type of bed; EQ type of equipment; EP team; SR specialised service;
-    PF professional's link; HB qualification; DC complementary record; IN incentive; RC contract rule;
-    GM management goal; EE teaching establishment; EF philanthropic establishment"""
+_SIH = "RD Uma internação (AIH); SP Um serviço profissional; RJ Uma AIH rejeitada; ER Um erro em uma AIH"
+_CNES = """ST Um estabelecimento; LT Um tipo de leito; EQ Um tipo de equipamento; EP Uma equipe;
+    SR Um serviço especializado; PF Um vínculo profissional; HB Uma habilitação; DC Um registro complementar;
+    IN Um incentivo; RC Uma regra contratual; GM Uma meta de gestão; EE Um estabelecimento de ensino;
+    EF Um estabelecimento filantrópico"""
 _SIA = "PA BI AB ABO ACF AD AM AMP AN AQ AR ATD PS SAD"
 _SINAN = """DENG ACBI ACGR AIDA AIDC ANIM ANTR BOTU CANC CHAG CHIK COLE COQU DERM DIFT ESPO ESQU EXAN FMAC FTIF HANS
     HANT HEPA HIVA HIVC HIVE HIVG IEXO LEIV LEPT LERD LTAN MALA MENI MENT NTRA PAIR PEST PFAN PNEU RAIV ROTA SDTA
@@ -83,22 +84,22 @@ _SINAN = """DENG ACBI ACGR AIDA AIDC ANIM ANTR BOTU CANC CHAG CHIK COLE COQU DER
 
 # The first dataset of a system is the one that the system's name stands for.
 _ALL = (
-    Dataset("sim_obitos", "One death, by state of residence, since 1996", "DO", "UFYYYY",
+    Dataset("sim_obitos", "Um óbito, por UF de residência, desde 1996", "DO", "UFYYYY",
             ("SIM/CID10/DORES",), ("SIM/PRELIM/DORES",), _RESIDENCE),
-    Dataset("sim_obitos_cid9", "One death, 1979 to 1995", "DOR", "UFYY", ("SIM/CID9/DORES",), (), _RESIDENCE),
+    Dataset("sim_obitos_cid9", "Um óbito, de 1979 a 1995", "DOR", "UFYY", ("SIM/CID9/DORES",), (), _RESIDENCE),
     *(Dataset(f"sim_obitos_{name}", what, prefix, "YY", ("SIM/CID10/DOFET",), (), _RESIDENCE)
       for name, (prefix, what) in _SIM_SUBSETS.items()),
-    Dataset("sinasc_nascidos", "One live birth, by the mother's state, since 1996", "DN", "UFYYYY",
+    Dataset("sinasc_nascidos", "Um nascido vivo, por UF da mãe, desde 1996", "DN", "UFYYYY",
             ("SINASC/1996_/Dados/DNRES",), ("SINASC/PRELIM/DNRES",), _RESIDENCE),
-    Dataset("sinasc_nascidos_1994", "One live birth in 1994 or 1995", "DNR", "UFYYYY",
+    Dataset("sinasc_nascidos_1994", "Um nascido vivo em 1994 ou 1995", "DNR", "UFYYYY",
             ("SINASC/1994_1995/Dados/DNRES",), (), _RESIDENCE),
     *(Dataset(f"sih_{code.lower()}", what, code, "UFYYMM", ("SIHSUS/200801_/Dados", "SIHSUS/199201_200712/Dados"),
               (), ("MUNIC_RES", "MUN_RES", "SP_M_PAC")) for code, what in _codes(_SIH)),
-    *(Dataset(f"sinan_{code.lower()}", f"One notification in SINAN's {code} files", code, "BRYY",
+    *(Dataset(f"sinan_{code.lower()}", f"Uma notificação nos arquivos {code} do SINAN", code, "BRYY",
               ("SINAN/DADOS/FINAIS",), ("SINAN/DADOS/PRELIM",), ("ID_MN_RESI",)) for code in _SINAN.split()),
-    *(Dataset(f"cnes_{code.lower()}", f"One {what} in CNES, in one month", code, "UFYYMM",
+    *(Dataset(f"cnes_{code.lower()}", f"{what} no CNES, em um mês", code, "UFYYMM",
               (f"CNES/200508_/Dados/{code}",), (), ("CODUFMUN",)) for code, what in _codes(_CNES)),
-    *(Dataset(f"sia_{code.lower()}", f"One outpatient record in SIA's {code} files", code, "UFYYMM",
+    *(Dataset(f"sia_{code.lower()}", f"Um registro ambulatorial nos arquivos {code} do SIA", code, "UFYYMM",
               ("SIASUS/200801_/Dados", "SIASUS/199407_200712/Dados"), (), ("PA_MUNPCN", "AP_MUNPCN", "MUNPAC"))
       for code in _SIA.split()),
 )  # fmt: skip
