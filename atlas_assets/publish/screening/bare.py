@@ -12,17 +12,22 @@ from atlas_assets.files.text import decode
 
 _MAX_LINE = 2000
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
-# Also what only tries to be a date, such as `30/09`: passed over, it would give way to the default date.
 _DATE = re.compile(
-    rf"""(?<![\w./-])(?!\d\d\.\d{{3}}\.\d{{3}})(?:  # a sole trader's name starts with its CNPJ root
-        (?:\d\d?º?[ /.-]+(?:de[ ])?)?(?:{_MONTH})[ /.-]+(?:de[ ])?\d{{2,4}} | \d\d?º?[ /.-]+(?:de[ ])?(?:{_MONTH})
-        | \d{{1,4}}[/.-]\w{{1,3}}[/.-]\d{{1,4}} | \d\d?/\d{{1,4}} | 20\d\d[01]\d[0-3]\d
-    )(?:[T ]\d\d?:[\d:]+)?(?![\w./-])""",
+    rf"""(?<!\w)(?<!\d[./-])(?:
+        \d\d?º?[ /.-]+(?:de[ ])?(?:{_MONTH})[ /.-]+(?:de[ ])?(?:\d\d){{1,2}}
+        | \d\d?[/.-]\d\d?[/.-](?:\d\d){{1,2}} | \d{{4}}[/.-]\d\d?[/.-]\d\d? | 20\d\d[01]\d[0-3]\d
+    )(?:[T ]\d\d?:[\d:]+Z?)?(?!\w|[./-]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_DOCUMENT = re.compile(r"(?<![\w./-])(?=[A-Za-z./-]*\d)[0-9A-Za-z./-]{9,16}\d\d(?![\w/-]|[.,]\d{1,2}\b)")
-_LIKE_A_DATE = re.compile(r"\d/\d|\b20[2-9]\d\b")
-_FILLER = " \t;,|\"':-–"
+_PUNCTUATED = r"(?<!\d)\w\w\.\w{3}\.\w{3}/\w{4}[-–]\d\d(?!\d)"
+_DOCUMENT = re.compile(
+    _PUNCTUATED + r"|(?<![\w./-])(?!\S+" + _PUNCTUATED + r")(?=[A-Z./-]*\d)[\dA-Z./-]{9,16}\d\d(?![\w/-]|[.,]\d\d?\b)",
+    re.IGNORECASE,
+)
+_SOLE_TRADER = re.compile(r"\b(\d\d\.\d{3}\.\d{3}|\d{11})\b")  # its name holds its CNPJ root, or its owner's CPF
+# What may be a date that was not understood. Passed over, it would give way to the default date.
+_LIKE_A_DATE = re.compile(rf"(\d\D*){{4}}|\d[/.-]\d|\d\W*(de )?({_MONTH})\b", re.IGNORECASE)
+_FILLER = " \t;,|\"':()-–\u200b"
 
 
 class Line(NamedTuple):
@@ -44,7 +49,8 @@ def _may_be_cnpj(text: str) -> bool:
 
 
 def _lines(number: int, text: str) -> list[Line]:
-    if all(map(_DOCUMENT.fullmatch, cells := re.findall(r"[^\s;,|\"']+", text))):
+    cells = re.findall(r"[^\s;,|\"'\u200b]+", text)
+    if all(_DOCUMENT.fullmatch(cell) and (cnpj.bare(cell).isdigit() or cnpj.parse(cell)) for cell in cells):
         return [Line(number, cell, "", "") for cell in cells]
     if len(text) > _MAX_LINE:
         return [Line(number, "", "", "", "a linha é longa demais")]
@@ -54,8 +60,8 @@ def _lines(number: int, text: str) -> list[Line]:
     document = found[0] if found else ""
     others = [cell.strip(_FILLER) for cell in re.split(r"[;\t|]|,(?!\d)", rest.replace(document or "\t", "\t", 1))]
     names = [cell for cell in others if any(map(str.isalpha, cell))]
-    unread = any(cell not in names or _LIKE_A_DATE.search(cell) for cell in filter(None, others))
-    unclear = len(found) > 1 or len(days) > 1 or (not days and unread)
+    unread = _LIKE_A_DATE.search(_SOLE_TRADER.sub("", " ".join(others)))
+    unclear = len(found) > 1 or len(days) > 1 or bool(unread and not days)
     problem = "sem cabeçalho, não se sabe qual é o CNPJ ou a data; ponha `cnpj` e `data` acima das colunas"
     return [Line(number, document, "".join(days[:1]), ", ".join(names), problem if unclear else None)]
 
