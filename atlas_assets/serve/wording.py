@@ -209,4 +209,6 @@ def spans(periods: Sequence[Row]) -> str:
         else:
             whole = ((a[:4], b[:4]) if (a[5:], b[5:]) == ("01-01", "12-31") else (day(a), day(b)) for a, b in outer)
             said += [" a ".join(dict.fromkeys(ends)) for ends in whole]
+    if not periods:
+        return "arquivos importados"
     return ", ".join(said) or f"lista de {day(max(p['observado_em'] for p in periods))}"

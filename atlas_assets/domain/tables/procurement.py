@@ -41,9 +41,9 @@ _BUYER_FIELDS = {
 _BUYER = """
     p.numeroControlePNCP AS numero_controle_pncp, p.unidadeOrgao.codigoIbge AS codigo_ibge, ente_codigo,
     CASE WHEN length(ente_codigo) = 7 THEN ente_codigo ELSE left(p.orgaoEntidade.cnpj, 8) END AS comprador,
-    p.unidadeOrgao.municipioNome AS municipio_nome, p.unidadeOrgao.ufSigla AS uf,
+    nullif(trim(p.unidadeOrgao.municipioNome), '') AS municipio_nome, p.unidadeOrgao.ufSigla AS uf,
     p.orgaoEntidade.esferaId AS esfera, p.orgaoEntidade.poderId AS poder, p.orgaoEntidade.cnpj AS orgao_cnpj,
-    p.orgaoEntidade.razaoSocial AS orgao_nome, p.unidadeOrgao.codigoUnidade AS unidade_codigo,
+    nullif(trim(p.orgaoEntidade.razaoSocial), '') AS orgao_nome, p.unidadeOrgao.codigoUnidade AS unidade_codigo,
     p.unidadeOrgao.nomeUnidade AS unidade_nome, dia AS data_publicacao, evidence_uid, urn, content_hash"""
 
 
@@ -172,7 +172,7 @@ PROJECTIONS = (
             p.categoriaProcesso.nome AS categoria_nome, p.objetoContrato AS objeto, p.receita,
             p.tipoPessoa AS fornecedor_tipo, {bare_sql("p.niFornecedor")} AS fornecedor_documento,
             CASE WHEN p.tipoPessoa IS DISTINCT FROM 'PE' THEN {root_sql("fornecedor_documento")} END AS fornecedor_raiz,
-            p.nomeRazaoSocialFornecedor AS fornecedor_nome, p.valorInicial AS valor_inicial,
+            nullif(trim(p.nomeRazaoSocialFornecedor), '') AS fornecedor_nome, p.valorInicial AS valor_inicial,
             p.valorGlobal AS valor_global, p.valorAcumulado AS valor_acumulado,
             p.dataVigenciaInicio AS data_vigencia_inicio, p.dataVigenciaFim AS data_vigencia_fim,
             atualizado AS atualizado_em

@@ -4,8 +4,10 @@ from functools import cache
 
 from atlas_assets.brazil import ibge
 from atlas_assets.collect.request import EVERYTHING
+from atlas_assets.domain.tables.places import OBSERVATIONS
 from atlas_assets.errors import NotFound, UsageError
 from atlas_assets.publish.status.freshness import Freshness
+from atlas_assets.publish.tables import derivations, projections
 from atlas_assets.rules import all_rules
 from atlas_assets.rules.model import Rule, State, collect_command
 from atlas_assets.serve.index.edition import Edition
@@ -23,6 +25,14 @@ def _reaches(source: str, code: str) -> bool:
 @cache
 def _directories() -> set[tuple[str, str]]:
     return {(slug, kind.name) for slug, source in all_sources().items() for kind in source.kinds if kind.directory}
+
+
+@cache
+def _attributed() -> dict[str, str]:
+    """The source of each table whose rows get their ente after they are stored, and so may have no coverage by ente."""
+    source_of = {p.table.name: p.source for p in projections()}
+    joined = (d for d in derivations() if d.layer == "domain" and d.table is not OBSERVATIONS)
+    return {d.table.name: source_of[name] for d in joined for name in d.driven_by if name in source_of}
 
 
 def kind_of(code: str) -> str:
@@ -70,10 +80,11 @@ def coverage(edition: Edition, code: str) -> list[Row]:
         for span in edition.summary("cobertura", name) or ():
             if (span["fonte"], span["tipo"]) not in _directories():
                 spans.get(span.pop("fonte"), []).append(span)
-    listed = []
+    listed, held = [], set(map(_attributed().get, edition.row_counts(code)))
     for slug, found in spans.items():
         kept = [s for s in found if s["estado"] == "completa" or not any(_supersedes(whole, s) for whole in found)]
         state = "parcial" if any(s["estado"] == "parcial" for s in kept) else "completa" if kept else "nao_coletada"
+        state = "parcial" if slug in held and not kept else state
         command = None if state == "completa" else collect_command([slug], code)
         listed.append({"fonte": slug, "estado": state, "periodos": kept, "comando": command})
     return listed
