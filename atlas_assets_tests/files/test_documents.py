@@ -1,5 +1,6 @@
 import gzip
 import io
+import itertools
 import tarfile
 import unicodedata
 
@@ -57,7 +58,7 @@ def read(data):
         gzip.compress(CLEAN.encode()), tarred(CLEAN.encode()), workbook(),
         zipped(**{"a.csv": CLEAN, "__MACOSX/._a.csv": "x"}),
     ],
-    ids=lambda data: str(len(data)),
+    ids=itertools.count(),  # a workbook holds the time, and every worker must collect the same ids
 )  # fmt: skip
 def test_a_table_reads_the_same_however_it_was_saved(data):
     assert read(data) == ROWS
@@ -80,7 +81,7 @@ def test_a_table_reads_the_same_however_it_was_saved(data):
         (b"id;nome\n1;a\n", "missing column.*código"),
         (zipped(a=zipped(a=zipped(a=zipped(a=CLEAN)))), "levels"),
     ],
-    ids=lambda value: str(value)[:12],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(BadFile, match=cause):
