@@ -37,6 +37,6 @@ def test_following_the_guide_adds_a_source(tmp_path):
     assert len(files) == 2
     for path, code in files.items():
         (tmp_path / path).write_text(code)
-    [command] = re.findall(r"^uv run (pytest .*)", guide, re.MULTILINE)
+    [command] = re.findall(r"^\.venv/bin/(pytest .*)", guide, re.MULTILINE)
     done = subprocess.run([sys.executable, "-m", *command.split()], cwd=tmp_path, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout + done.stderr
