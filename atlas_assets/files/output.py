@@ -10,7 +10,6 @@ import msgspec
 
 # Decimals are written as numbers with every digit, never through a float.
 JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
-BOM = "\ufeff"  # without it at the start of a CSV, Excel misreads every accent
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _WIDTH_SAMPLE, _MAX_WIDTH = 1000, 100
 Rows = Iterable[Sequence[Any]]

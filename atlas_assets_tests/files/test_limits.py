@@ -150,7 +150,8 @@ def test_the_largest_list_and_a_good_import_fit_under_the_same_cap(home, tmp_pat
         ["cnpj", "data"], *((n, c, v) for n in range(1, 200_001) for c, v in enumerate(ROW.decode().split(";")))
     )
 
-    assert "200,000 IMPEDIDO" in capped(home, *SCREEN, home.file(book), "-o", tmp_path / "recibo.csv")[2]
+    for name in ("recibo.csv", "recibo.xlsx", "recibo.json"):
+        assert "200,000 IMPEDIDO" in capped(home, *SCREEN, home.file(book), "-o", tmp_path / name)[2], name
     assert capped(home, "import", "pncp", home.file([a_contract(2)]))[0] == 0
     assert home.value("SELECT count(*) FROM atlas_contratos") == 2
     assert not list(Verification(home.lake).problems())

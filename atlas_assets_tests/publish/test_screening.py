@@ -251,6 +251,13 @@ def test_a_code_that_is_no_municipality_is_refused(built):
         screen(built.lake, Document.of("lista", listed(CLEAN).encode()), "43")
 
 
+def test_a_name_is_never_a_workbooks_markup(built):
+    receipt = screened(built, f"cnpj;data;nome\n{CLEAN};30/09/2026;<r><t>A</t></is></r>\n")
+
+    cell = openpyxl.load_workbook(io.BytesIO(FORMATS["xlsx"].write(receipt)))["Triagem"]["C2"]
+    assert cell.value == "<r><t>A</t></is></r>"
+
+
 def test_a_name_stays_text_in_every_format(built):
     receipt = screened(built, f"cnpj;data;razão social\n{CLEAN};30/09/2026;=1+1 {PERSON}\n")
 

@@ -1,13 +1,14 @@
 """A receipt as CSV, XLSX or JSON."""
 
 import io
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
 import msgspec
 
-from atlas_assets.files.output import BOM, JSON, write_csv
+from atlas_assets.files.output import JSON, write_csv
 from atlas_assets.publish.screening.receipt import Match, Receipt
 
 _DECIDING = (
@@ -37,9 +38,10 @@ def _heading(receipt: Receipt) -> dict[str, Any]:
 
 def to_csv(receipt: Receipt) -> bytes:
     """Every row carries the heading, so the file stays one plain table and a row copied out still names it."""
-    heading, out = _heading(receipt), io.StringIO()
+    heading, out = _heading(receipt), io.TextIOWrapper(data := io.BytesIO(), "utf-8-sig", newline="")
     write_csv(out, [*_COLUMNS, *heading], ((*row, *heading.values()) for row in _rows(receipt)))
-    return (BOM + out.getvalue()).encode()
+    out.flush()
+    return data.getvalue()
 
 
 def to_json(receipt: Receipt) -> bytes:
@@ -50,7 +52,14 @@ def to_xlsx(receipt: Receipt) -> bytes:
     import xlsxwriter
 
     out = io.BytesIO()
-    book = xlsxwriter.Workbook(out, {"in_memory": True, "default_date_format": "dd/mm/yyyy"})
+    with tempfile.TemporaryDirectory() as folder:  # kept in memory, the longest list's cells take over a gigabyte
+        options = {"constant_memory": True, "tmpdir": folder, "default_date_format": "dd/mm/yyyy"}
+        with xlsxwriter.Workbook(out, options) as book:
+            _fill(book, receipt)
+    return out.getvalue()
+
+
+def _fill(book: Any, receipt: Receipt) -> None:
     book.set_properties({"title": receipt.recibo, "created": datetime.combine(receipt.emitido_em, time())})
     bold = book.add_format({"bold": True})
 
@@ -77,8 +86,6 @@ def to_xlsx(receipt: Receipt) -> bytes:
     )
     matches = ((line.item, line.cnpj, *msgspec.structs.astuple(s)) for line in receipt.linhas for s in line.sancoes)
     add("Sanções", ("item", "cnpj", *Match.__struct_fields__), matches)
-    book.close()
-    return out.getvalue()
 
 
 class Format(NamedTuple):

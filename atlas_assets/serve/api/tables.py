@@ -13,7 +13,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
 from atlas_assets.errors import UsageError
-from atlas_assets.files.output import BOM, write_csv
+from atlas_assets.files.output import write_csv
 from atlas_assets.lake.lake import Connection
 from atlas_assets.serve.dependencies import EditionDep, EditionsDep
 from atlas_assets.serve.index.edition import Edition
@@ -54,7 +54,7 @@ def _csv(edition: Edition, selection: Selection) -> Response:
     header = next(batches)  # a bad filter fails here, before the reply starts
 
     def chunks() -> Iterator[str]:
-        yield BOM
+        yield "\ufeff"  # without it, Excel misreads every accent
         for first, *rest in itertools.chain([header], batches):
             write_csv(out := io.StringIO(), first, rest)
             yield out.getvalue()
