@@ -5,11 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import httpx
+
 from atlas_assets.collect.imports import Import, import_files
 from atlas_assets.defs.instance import open_instance
 from atlas_assets.defs.launch import REFRESH
 from atlas_assets_tests.benchmarks._timing import atlas, megabytes, timed
-from atlas_assets_tests.benchmarks.contracts import write_pages
+from atlas_assets_tests.benchmarks.contracts import towns, write_pages
 from atlas_assets_tests.defs.deployed import deployed, until
 from atlas_assets_tests.home import Home
 
@@ -46,8 +48,9 @@ def by_the_daemon(home, pages):
     import dagster as dg
 
     before = home.release
-    import_files(home.lake, "pncp", Import(tuple(map(str, pages))))
-    with deployed(home), open_instance(home.lake.settings) as instance:
+    with deployed(home) as deployment, open_instance(home.lake.settings) as instance:
+        httpx.get(f"{deployment.portal}/municipio/{towns()[0].code}", timeout=300).raise_for_status()  # its first index
+        import_files(home.lake, "pncp", Import(tuple(map(str, pages))))
         done = dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS], tags={REFRESH: "sensor"})
         [record] = until(lambda: instance.get_run_records(done))
     assert home.release == before + 1
