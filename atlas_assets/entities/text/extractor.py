@@ -48,6 +48,7 @@ class Extractor:
         self.law_words = AhoCorasick(laws.TRIGGERS)
         self.pieces = lru_cache(_CACHED_RUNS)(lambda run: Run(run, self.register).pieces())
         self.abbreviated = lru_cache(_CACHED_RUNS)(lambda run, short: Run(run, self.register).abbreviated(short))
+        self.identify = lru_cache(_CACHED_RUNS)(lambda piece, publisher: identify(piece, self.register, publisher))
         self.phrase = lru_cache(_CACHED_RUNS)(self._phrase)
 
     def _phrase(self, name: str) -> Entry | None:
@@ -150,7 +151,7 @@ class _Article:
             if year := _YEAR.match(self.text, end):
                 end = year.end()
             piece = piece._replace(name=self.text[start:end])
-        entry = identify(piece, self.extractor.register, self.publisher)
+        entry = self.extractor.identify(piece, self.publisher)
         self.add(entry, start, end)
         if piece.kind == "PER":
             parts = piece.name.upper().split()
@@ -169,9 +170,10 @@ class _Article:
         else:
             before = self._before(start)
             cued = _CUES.get(before)
-            is_title = piece.name.lower().split()[0] in lexicon.GENERIC  # "a secretária Nacional de ..."
-            if cued == "PER" and (kind == ACRONYM or is_title or (before in lexicon.SPEECH and " " not in piece.name)):
-                cued = None
+            if cued == "PER":
+                is_title = piece.name.lower().split()[0] in lexicon.GENERIC  # "a secretária Nacional de ..."
+                if kind == ACRONYM or is_title or (before in lexicon.SPEECH and " " not in piece.name):
+                    cued = None
             elif not cued and before in lexicon.ARTICLES and _YEAR.match(self.text, end) and self.text[end + 1] != "d":
                 cued = "EVENT"
             if cued and len(letters(piece.name)) > 1:
@@ -216,12 +218,12 @@ class _Article:
             return None if is_state and self.text[start - 1] in "/-" else self.short[key]
         if is_state or name.lower() in lexicon.NOT_ACRONYMS:
             return None
-        has_article = self._before(start) in lexicon.ARTICLES
         if listed := self.extractor.register.by_acronym.get(key):
             is_plain = len(name) > 2 if piece.kind == ACRONYM else len(name) > 4
-            return listed if is_plain or (has_article and (piece.kind == ACRONYM or len(name) > 3)) else None
+            may_be = piece.kind == ACRONYM or len(name) > 3
+            return listed if is_plain or (may_be and self._before(start) in lexicon.ARTICLES) else None
         if " " in name:
             return self.extractor.phrase(name)
-        if piece.kind == ACRONYM and has_article and letters(name):
+        if piece.kind == ACRONYM and self._before(start) in lexicon.ARTICLES and letters(name):
             return Entry(ids.internal("sigla", [letters(name)]), "ORG", name)
         return None

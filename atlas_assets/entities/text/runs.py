@@ -39,6 +39,7 @@ class _Word(NamedTuple):
     link: str  # what stands between it and the word before: "" for a space, else "de", "," and so on
 
 
+@lru_cache(maxsize=1 << 16)
 def _is_acronym(word: str) -> bool:
     return 2 <= len(word) <= 12 and sum(map(str.isupper, word)) * 2 > len(word) and "." not in word
 
