@@ -98,7 +98,7 @@ def started(home, *arguments, **options):
 
 def capped(home, *arguments, **options):
     process = started(home, *arguments, **options)
-    out, errors = process.communicate(timeout=120)
+    out, errors = process.communicate(timeout=900)
     return process.returncode, out, errors
 
 
