@@ -96,9 +96,9 @@ def started(home, *arguments, **options):
         return home.spawn(*arguments, stdout=PIPE, stderr=PIPE, text=True, preexec_fn=cap, **options)
 
 
-def capped(home, *arguments, **options):
+def capped(home, *arguments, timeout=120, **options):
     process = started(home, *arguments, **options)
-    out, errors = process.communicate(timeout=900)
+    out, errors = process.communicate(timeout=timeout)
     return process.returncode, out, errors
 
 
@@ -150,8 +150,9 @@ def test_the_largest_list_and_a_good_import_fit_under_the_same_cap(home, tmp_pat
         ["cnpj", "data"], *((n, c, v) for n in range(1, 200_001) for c, v in enumerate(ROW.decode().split(";")))
     )
 
-    for name in ("recibo.csv", "recibo.xlsx", "recibo.json"):
-        assert "200,000 IMPEDIDO" in capped(home, *SCREEN, home.file(book), "-o", tmp_path / name)[2], name
+    for name, timeout in {"recibo.csv": 120, "recibo.xlsx": 900, "recibo.json": 120}.items():
+        said = capped(home, *SCREEN, home.file(book), "-o", tmp_path / name, timeout=timeout)[2]
+        assert "200,000 IMPEDIDO" in said, name
     assert capped(home, "import", "pncp", home.file([a_contract(2)]))[0] == 0
     assert home.value("SELECT count(*) FROM atlas_contratos") == 2
     assert not list(Verification(home.lake).problems())
