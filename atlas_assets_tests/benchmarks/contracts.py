@@ -71,7 +71,7 @@ def record(number, total, revision=0, year=2025):
     )  # fmt: skip
 
 
-def write_pages(folder, numbers, total, revision=0):
+def write_pages(folder, numbers, total, revision=0, record=record):
     """Saves the contracts with these numbers as pages in the wire format, and returns their paths."""
     folder, numbers = Path(folder), list(numbers)
     folder.mkdir(parents=True, exist_ok=True)

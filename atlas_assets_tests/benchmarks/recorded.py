@@ -1,0 +1,92 @@
+"""The `national` benchmark on real contracts, repeated over the year and the country, in a home that knows both.
+
+Each keeps its recorded text, codes, amounts and delays. Three in five go to a real town, drawn by its population,
+and the rest to 1,500 state and federal bodies. IBGE's towns and populations and the sanctions are loaded first.
+"""
+
+import gzip
+import itertools
+import random
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import cache
+
+import msgspec
+
+from atlas_assets.demo.world import fictional_cnpj
+from atlas_assets_tests.benchmarks import national
+from atlas_assets_tests.benchmarks._timing import atlas
+from atlas_assets_tests.home import SHARED_DATA
+
+BODIES, SUPPLIERS = 1500, 400_000
+_DATES = ("dataAssinatura", "dataVigenciaInicio", "dataVigenciaFim", "dataPublicacaoPncp", "dataAtualizacao")
+_TOWNS, _POPULATIONS = (
+    SHARED_DATA / "ibge" / f"rebuilt_{name}.json.gz" for name in ("municipios_5571", "6579_2024_N6")
+)
+
+
+def _json(path):
+    data = path.read_bytes()
+    return msgspec.json.Decoder(float_hook=Decimal).decode(gzip.decompress(data) if path.suffix == ".gz" else data)
+
+
+@cache
+def _contracts():
+    """Those of towns, and all others."""
+    pages = map(_json, sorted((SHARED_DATA / "pncp").rglob("contratos_[2A-Z]*")))
+    read = {c["numeroControlePNCP"]: c for page in pages for c in (page if type(page) is list else page["data"])}
+    return [[c for c in read.values() if (c["orgaoEntidade"]["esferaId"] == "M") is own] for own in (True, False)]
+
+
+@cache
+def _towns():
+    series = _json(_POPULATIONS)[0]["resultados"][0]["series"]
+    return [s["localidade"] for s in series], list(itertools.accumulate(int(s["serie"]["2024"]) for s in series))
+
+
+def _buyer(dice, municipal):
+    """Its number, its `orgaoEntidade`, and the town where it sits."""
+    if municipal:
+        [town] = dice.choices(_towns()[0], cum_weights=_towns()[1])
+        office = min(5, int(dice.expovariate(1)))
+        name = ("MUNICIPIO", "FUNDO DE SAUDE", "CAMARA", "FUNDO DE EDUCACAO", "SAAE", "FUNDACAO CULTURAL")[office]
+        number, name, sphere = int(town["id"]) * 8 + office, f"{name} DE {town['nome'][:-5].upper()}", "M"
+    else:
+        number = int(BODIES ** dice.random())
+        town, name, sphere = _towns()[0][number * 3], f"ORGAO {number}", "FE"[number % 2]
+    return number, {"cnpj": fictional_cnpj(f"{number:08}"), "razaoSocial": name, "esferaId": sphere}, town
+
+
+def record(number, total, revision=0, year=2025):
+    dice = random.Random(f"recorded {number}")
+    municipal = dice.random() < 0.6
+    made = dict(dice.choice(_contracts()[not municipal]))
+    buyer, body, town = _buyer(dice, municipal)
+    shift = date(year, 1, 1) + timedelta(min(364, number * 365 // total))
+    shift -= date.fromisoformat(made["dataPublicacaoPncp"][:10])
+    made |= {name: f"{date.fromisoformat(made[name][:10]) + shift}{made[name][10:]}" for name in _DATES if made[name]}
+    if made["tipoPessoa"] == "PJ":
+        who = (buyer * 131 + int(300 ** dice.random())) if dice.random() < 0.5 else int(SUPPLIERS ** dice.random())
+        named = _contracts()[1][(who := who % SUPPLIERS) % len(_contracts()[1])]["nomeRazaoSocialFornecedor"]
+        made |= {"niFornecedor": fictional_cnpj(f"{50_000_000 + who}"), "nomeRazaoSocialFornecedor": f"{who} {named}"}
+    place = {"codigoIbge": town["id"], "municipioNome": town["nome"][:-5], "ufSigla": town["nome"][-3:-1]}
+    return made | {
+        "numeroControlePNCP": f"{body['cnpj']}-2-{number:06}/{year}",
+        "numeroControlePncpCompra": f"{body['cnpj']}-1-{dice.randrange(999):06}/{year}",
+        "orgaoEntidade": made["orgaoEntidade"] | body,
+        "unidadeOrgao": made["unidadeOrgao"] | place,
+        "valorGlobal": made["valorGlobal"] + revision,
+        "dataAtualizacaoGlobal": f"{year + 1}-01-01T00:00:{revision:02}" if revision else made["dataAtualizacao"],
+    }
+
+
+def prepare(home):
+    atlas(home, "import", "ibge", _TOWNS, _POPULATIONS)
+    for name in ("CEIS", "CNEP"):
+        atlas(home, "import", name.lower(), SHARED_DATA / "ceis-cnep" / f"20260930_{name}.sample.csv", "--complete")
+
+
+def run(report, scale):
+    if not SHARED_DATA.is_dir():
+        return print("needs real recorded replies: set ATLAS_TEST_DATA to their folder")
+    return national.run(report, scale, national.Feed(record, prepare))
