@@ -12,7 +12,7 @@ from atlas_assets.evidence.tables import EVIDENCES
 from atlas_assets.lake import dates, parquet
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, Verdict
-from atlas_assets.lake.relations import rows_sql
+from atlas_assets.lake.relations import rows_sql, table_sql
 from atlas_assets.metadata.model import Table
 from atlas_assets.metadata.rules import APPROVED_BY, METADATA_RULES, TableFacts, is_automated
 from atlas_assets.publish.row_checks import HASHED, ROW_CHECKS, schema_of
@@ -87,11 +87,18 @@ def _repeated_key(lake: Lake, con: Connection, table: Table, drafts: Sequence[Pu
     return f"{key} = {', '.join(map(str, found[0]))} appears twice" if found else None
 
 
-def _shrink(draft: Publication, good: Publication | None) -> str | None:
-    if good is None or draft.detail.get(APPROVED_BY):
+def _shrink(lake: Lake, con: Connection, draft: Publication, good: Publication | None) -> str | None:
+    """Only records that were current can vanish. An older file brings many that are absent from the start."""
+    if (
+        not good
+        or draft.detail.get(APPROVED_BY)
+        or draft.detail["ausentes"] - good.detail["ausentes"] <= SHRINK_RECORDS
+    ):
         return None
-    before = good.rows - sum(file.rows for file in good.of("retired"))
-    lost = draft.detail["ausentes"] - good.detail["ausentes"]
+    was = table_sql(lake.scan, EVIDENCES, [good], shows="current")
+    stored = table_sql(lake.scan, EVIDENCES, [draft], shows="absent")
+    [(lost, before)] = con.execute(f"""SELECT count(ausente_desde), count(*)
+        FROM ({was}) LEFT JOIN ({stored}) USING (urn)""").fetchall()
     if lost > max(SHRINK_RECORDS, SHRINK_SHARE * before):
         return f"{lost:,} of {before:,} records vanished at once; if that is real, run `atlas approve {draft.dataset}`"
     return None
@@ -127,7 +134,7 @@ def checked(
             if draft in repeating:
                 problems["unique_key"] = _repeated_key(lake, con, table, [draft])
             if table is EVIDENCES:
-                problems["no_sudden_shrink"] = _shrink(draft, before)
+                problems["no_sudden_shrink"] = _shrink(lake, con, draft, before)
                 problems["publisher_total"] = "; ".join(draft.detail["abaixo_do_total"])
                 problems["known_fields"] = "; ".join(draft.detail["desconhecidos"])
                 problems["no_rejects"] = (

@@ -97,3 +97,14 @@ def test_the_real_overlaps_are_never_out_of_reference(home, real):
     assert {row["estado"] for key, row in found.items() if key not in within} == {INS}
     assert "não impede de contratar" in found["00497560000101-2-000361/2025"]["motivo"]
     assert not home.comparisons(RULE, f"estado = '{OUT}'")
+
+
+def test_an_older_register_is_no_sudden_loss_and_a_shorter_new_one_is(home):
+    def register(codes, day):
+        return home.load("ceis", ceis(*map(a_sanction, codes)), only=["evidence"], **on(day))
+
+    assert register(range(200, 400), "2026-01-05") == []
+    assert register(range(1, 250), "2024-01-05") == []
+    assert home.value("SELECT count(DISTINCT urn) FROM atlas_evidences") == 399
+    [held] = register(range(200, 250), "2026-01-06")
+    assert "150 of 200 records vanished at once" in held
