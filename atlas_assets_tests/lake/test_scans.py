@@ -1,4 +1,5 @@
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from atlas_assets.lake import parquet
 from atlas_assets_tests.home import Home
@@ -16,3 +17,12 @@ def test_files_with_other_columns_are_united_by_name(home):
 
 def test_a_folder_named_like_a_column_changes_no_value(tmp_path):
     assert scanned(Home(tmp_path / "ano=1999").lake, {"ano": [2025]}) == [(2025,)]
+
+
+def test_every_column_but_the_evidence_uid_is_compressed(home):
+    texts = [f"texto {number}" for number in range(2000)]
+    rows = pa.table({"evidence_uid": texts, "nome": texts, "uf": ["SP"] * 2000, "evidence_uids": [[t] for t in texts]})
+    [path] = home.lake.paths([parquet.write(home.lake, rows)])
+    group = pq.read_metadata(path).row_group(0)
+    assert [group.column(place).compression for place in range(4)] == ["UNCOMPRESSED", "ZSTD", "ZSTD", "ZSTD"]
+    assert pq.read_table(path).to_pydict() == rows.to_pydict()
