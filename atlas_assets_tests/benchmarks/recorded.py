@@ -1,7 +1,8 @@
 """The `national` benchmark on real contracts, repeated over the year and the country, in a home that knows both.
 
-Each keeps its recorded text, codes, amounts and delays. Three in five go to a real town, drawn by its population,
-and the rest to 1,500 state and federal bodies. IBGE's towns and populations and the sanctions are loaded first.
+Each keeps its codes, amounts, delays and text, which is numbered so that none repeats. Three in five go to a real
+town, drawn by its population, and the rest to 1,500 state and federal bodies.
+IBGE's towns and populations and a generated CEIS register are loaded first.
 """
 
 import gzip
@@ -13,8 +14,8 @@ from functools import cache
 
 import msgspec
 
-from atlas_assets.demo.world import fictional_cnpj
-from atlas_assets_tests.benchmarks import national
+from atlas_assets.demo.world import Company, fictional_cnpj
+from atlas_assets_tests.benchmarks import national, screening
 from atlas_assets_tests.benchmarks._timing import atlas
 from atlas_assets_tests.home import SHARED_DATA
 
@@ -75,15 +76,27 @@ def record(number, total, revision=0, year=2025):
         "numeroControlePncpCompra": f"{body['cnpj']}-1-{dice.randrange(999):06}/{year}",
         "orgaoEntidade": made["orgaoEntidade"] | body,
         "unidadeOrgao": made["unidadeOrgao"] | place,
+        "objetoContrato": f"{made['objetoContrato']} ({number})",
         "valorGlobal": made["valorGlobal"] + revision,
         "dataAtualizacaoGlobal": f"{year + 1}-01-01T00:00:{revision:02}" if revision else made["dataAtualizacao"],
     }
 
 
+def _sanctioned(number):
+    """Half are in the range of the suppliers, and match about one contract in eighty."""
+    return Company(fictional_cnpj(f"{50_001_000 + 33 * number}"), f"Fornecedor {number} Ltda")
+
+
+def register(folder, day):
+    """A generated CEIS of the real one's size. Each day of January 2026 adds fifty sanctions."""
+    lines = screening.register(random.Random(1), screening.SANCTIONS, _sanctioned).splitlines(keepends=True)
+    (path := folder / f"202601{day:02}_CEIS.csv").write_bytes(b"".join(lines[: 50 * (day - 31)]))
+    return path
+
+
 def prepare(home):
     atlas(home, "import", "ibge", _TOWNS, _POPULATIONS)
-    for name in ("CEIS", "CNEP"):
-        atlas(home, "import", name.lower(), SHARED_DATA / "ceis-cnep" / f"20260930_{name}.sample.csv", "--complete")
+    atlas(home, "import", "ceis", register(home.parent, 1), "--complete")
 
 
 def run(report, scale):
