@@ -15,6 +15,7 @@ _LABELLED = re.compile(rf"({_WORD}(?i:(?>{_LINK}){{0,14}}))({_LOOSE})(?![./-]?\d
 # Eleven digits with a decimal part are an amount in the tens of billions.
 _SPELLINGS = re.compile(rf"(?<!\d)(?!\d{{11}}[.,]\d{{1,8}}(?![\d./-])){_DIGITS}(?!\d)", re.ASCII)
 _PUNCTUATED = re.compile(r"\d{3}\.\d{3}\.\d{3}-\d{2}")
+_TWO_DIGITS = re.compile(r"\d\d")
 _WORD_END = re.compile(r"[0-9A-Za-z]*")
 _DIGEST = re.compile(r"[0-9a-f]{32,}")
 
@@ -77,6 +78,8 @@ def mask_text(text: str) -> str:
 
     Digits inside a hex digest or a CNPJ with letters are no CPF, and stay.
     """
+    if not _TWO_DIGITS.search(text):  # every spelling ends in two
+        return text
     return _LABELLED.sub(_masked_after_label, _SPELLINGS.sub(_masked, text))
 
 

@@ -5,7 +5,7 @@ from atlas_assets.metadata.model import MONEY, Column
 
 YEAR = Column("ano", "INTEGER", "Ano", required=True, unit="year", level="ano")
 # Pins a group of rows: SHA-256 of their content hashes, sorted and joined with nothing between.
-SET_HASH_SQL = "sha256(array_to_string(list_sort(list(content_hash)), ''))"
+SET_HASH_SQL = "sha256(list_aggr(list_sort(list(content_hash)), 'string_agg', ''))"
 
 
 def text(name: str, description: str, origin: str | None = None, required: bool = False) -> Column:

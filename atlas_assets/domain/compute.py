@@ -90,6 +90,7 @@ def computed(
     settings: Any,
     shared: dict[Any, Any] | None = None,
     slices: Slices | None = None,
+    standing: str | None = None,
 ) -> Iterator[tuple[Connection, dict[str, pa.Table]]]:
     """The rows of each partition, typed as declared."""
     uncut = views(lake, derivation, tables, inputs, partitions)
@@ -105,7 +106,7 @@ def computed(
             con.execute(f"CREATE VIEW {name} AS {cut.get(name, uncut[name])}")
         shared = {} if shared is None else shared
         result = derivation.compute(
-            Inputs(lake, con, inputs, partitions, settings, shared, uncut, dict.fromkeys(cut, slices))
+            Inputs(lake, con, inputs, partitions, settings, shared, uncut, dict.fromkeys(cut, slices), standing)
         )
         con.register("resultado", result)
         blanks = "".join(f', NULL AS "{name}"' for name in derivation.table.names if name not in result.column_names)

@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from atlas_assets.domain import compute, slices
-from atlas_assets.domain.compute import Slices
+from atlas_assets.domain.compute import ByPartition, Slices
 from atlas_assets.domain.staleness import inputs_by_partition, inputs_of, out_of_date, signatures
 from atlas_assets.lake import parquet, publications
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication
+from atlas_assets.lake.relations import table_sql
 from atlas_assets.metadata.model import ROW_HASH, UID, Derivation, Grain, Table
 
 Files = tuple[File, ...]
@@ -67,34 +68,44 @@ class _Work:
 
     def files(self, stale: Sequence[str]) -> dict[str, Files]:
         files = {partition: self.bases[partition].files if partition in self.bases else () for partition in stale}
-        touched = self._touched(stale)
+        before = self._read_before(stale)
+        touched = self._touched(before)
         work = list(compute.passes(self.derivation, files.keys() - touched.keys(), self.inputs))
         for group in compute.groups([partition for partition, keys in touched.items() if keys], self.inputs):
             work.append((group, Slices(frozenset().union(*(touched[partition] for partition in group)))))
         for group, some in work:
-            read = inputs_of(self.inputs, group)
+            read, standing = inputs_of(self.inputs, group), self._standing(group, before)
             computed = compute.computed(
-                self.lake, self.derivation, self.tables, read, group, self.settings, self.shared, some
+                self.lake, self.derivation, self.tables, read, group, self.settings, self.shared, some, standing
             )
             with computed as (con, results):
                 for partition in group:
                     files[partition] = self._stored(con, partition, files[partition], results.pop(partition), some)
         return files
 
-    def _touched(self, stale: Sequence[str]) -> dict[str, frozenset[tuple[int | None, int]]]:
-        """The slices to compute in each partition that need not be computed whole."""
+    def _read_before(self, stale: Sequence[str]) -> ByPartition:
+        """The inputs of each base that can be built upon: not one made by other code or other parameters."""
         bases = [self.bases[partition] for partition in stale if partition in self.bases]
         if not (bases and self.derivation.slicing):
             return {}
         read = publications.by_id(self.lake.catalog, {number for base in bases for number in base.inputs})
         before = list({(p.dataset, p.partition): p for p in read}.values())
-        # A base made by other code, other parameters or another state of the inputs cannot be built upon.
-        then = signatures(self.derivation, before, self.settings)
-        if not (partitions := [base.partition for base in bases if then.get(base.partition) == base.signature]):
+        then, inputs = signatures(self.derivation, before, self.settings), inputs_by_partition(self.derivation, before)
+        return {base.partition: inputs[base.partition] for base in bases if then.get(base.partition) == base.signature}
+
+    def _standing(self, group: Sequence[str], before: ByPartition) -> str | None:
+        """A projection that changed may give another row for the same evidence, so nothing stands after one."""
+        bases = [
+            self.bases[key] for key in group if key in before and _versions(before[key]) <= _versions(self.inputs[key])
+        ]
+        return f"({table_sql(self.lake.scan, self.derivation.table, bases)})" if bases else None
+
+    def _touched(self, before: ByPartition) -> dict[str, frozenset[tuple[int | None, int]]]:
+        """The slices to compute in each partition that need not be computed whole."""
+        if not (partitions := list(before)):
             return {}
-        before = inputs_of(inputs_by_partition(self.derivation, before), partitions)
-        now = inputs_of(self.inputs, partitions)
-        found = slices.touched(self.lake, self.derivation, self.tables, before, now, partitions, self.shared)
+        then, now = inputs_of(before, partitions), inputs_of(self.inputs, partitions)
+        found = slices.touched(self.lake, self.derivation, self.tables, then, now, partitions, self.shared)
         result = {}
         for partition in partitions:
             year = int(partition) if self.derivation.grain is Grain.YEAR else None
@@ -140,6 +151,10 @@ def _revived(lake: Lake, files: Sequence[File], key: str, back: pa.ChunkedArray)
         else file
         for file in files
     ]
+
+
+def _versions(inputs: Sequence[Publication]) -> set[tuple[str, str, str]]:
+    return {(p.dataset, p.partition, p.version) for p in inputs}
 
 
 def _is_worn(base: Publication) -> bool:

@@ -77,6 +77,9 @@ class Inputs:
     shared: dict[Any, Any] = field(default_factory=dict)
     uncut: Mapping[str, str] = field(default_factory=dict)  # SQL for each table with all its slices
     slices: Mapping[str, Any] = field(default_factory=dict)  # those that a table's view is cut to
+    # SQL for the result's current rows, if the same code made them from inputs that differ only in their records.
+    # A row of these that still holds may be returned with just its key and what tells its slice and partition.
+    standing: str | None = None
 
     def arrow(self, sql: str, parameters: Any = None) -> "pa.Table":
         return self.con.sql(sql, params=parameters).to_arrow_table()
@@ -96,11 +99,18 @@ class Inputs:
 
     def coverage(self, table: str, kind: str, source: str | None = None) -> Coverage:
         """It travels with the table's publications, so it never describes rows that were held back."""
-        if not (files := self.lake.scan_role(self.of(table, source), "coverage")):
+        return self._covered(self.of(table, source), kind, "ente_codigo")
+
+    def listings(self, table: str, kind: str, where: str = "true") -> Coverage:
+        """Coverage by a source's own listings (a body, or a town's name), which an imported file has too."""
+        return self._covered(self.of(table), kind, "escopo", where)
+
+    def _covered(self, of: Sequence[Publication], kind: str, by: str, where: str = "true") -> Coverage:
+        if not (files := self.lake.scan_role(of, "coverage")):
             return Coverage([])
-        sql = f"""SELECT ente_codigo, inicio, fim, observado_em FROM {files}
-            WHERE estado = 'completa' AND ente_codigo IS NOT NULL AND tipo = ?"""
-        return self.once(table, (kind, source), lambda: Coverage(self.con.execute(sql, [kind]).fetchall()))
+        sql = f"""SELECT {by}, inicio, fim, observado_em FROM {files}
+            WHERE estado = 'completa' AND {by} IS NOT NULL AND tipo = ? AND {where}"""
+        return once(self.shared, (sql, kind), lambda: Coverage(self.con.execute(sql, [kind]).fetchall()))
 
     def people(self, table: str) -> str:
         """SQL for `evidence_uid, pessoa`: a keyed hash that tells people apart. It must never be output."""

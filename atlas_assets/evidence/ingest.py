@@ -104,11 +104,10 @@ class _Ingestion:
                 self._add(wave)
         self._add_rejects()
         short = [(c.run_id, why) for c in self.claims.values() if (why := self.ledger.settle(c, self.extractions))]
-        for partition, rows in parquet.split(self.ledger.rows(), "particao").items():
-            whole, self.covered[partition] = coverage.merged(self.lake, self.con, self._of(partition, "coverage"), rows)
-            # A file for each state, so that a partial reading leaves the complete ones' file as it is.
-            by_state = (whole.filter(pc.equal(whole["estado"], state)) for state in pc.unique(whole["estado"]).sort())
-            self._set(partition, "coverage", [parquet.write(self.lake, part, "coverage") for part in by_state])
+        covers = parquet.split(self.ledger.rows(), "particao")
+        self.covered = dict(
+            zip(covers, in_threads(partial(self._cover, covers), list(covers), "covering"), strict=True)
+        )
         detail = {
             "desconhecidos": sorted({name for e in self.extractions.values() for name in e.unknown})[:50],
             "rejeitados": sum(len(e.rejects) for e in self.extractions.values() if not e.error),
@@ -196,6 +195,15 @@ class _Ingestion:
             for role, part in parts.items()
             if part.num_rows
         ]
+
+    def _cover(self, covers: dict[str, pa.Table], partition: str) -> str:
+        """Writes a file for each state, so that a partial reading leaves the complete ones' file as it is."""
+        whole, digest = coverage.merged(
+            self.lake, self.con.cursor(), self._of(partition, "coverage"), covers[partition]
+        )
+        by_state = parquet.split(whole.append_column("parte", whole["estado"]), "parte").values()
+        self._set(partition, "coverage", [parquet.write(self.lake, part, "coverage") for part in by_state])
+        return digest
 
     def _add_rejects(self) -> None:
         rows = [

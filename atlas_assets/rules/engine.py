@@ -104,7 +104,8 @@ def _table(rows: Iterable[dict[str, Any]]) -> pa.Table:
 
 def evaluate(rule: Rule, inputs: Inputs) -> pa.Table:
     facts = Facts(**vars(inputs), parameters=msgspec.convert(inputs.settings, list[Parameter]))
-    return _table(row_of(rule, comparison) for comparison in rule.evaluate(facts))
+    made = _table(row_of(rule, comparison) for comparison in rule.evaluate(facts))
+    return pa.concat_tables([made, *facts.kept], promote_options="default")
 
 
 def dataset_of(rule: Rule) -> str:

@@ -1,14 +1,17 @@
 """What a rule sees: the tables that it reads, their coverage, and its dated parameters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from atlas_assets.domain.columns import SET_HASH_SQL
 from atlas_assets.domain.inputs import Inputs
 from atlas_assets.rules.model import InputSet, Parameter
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # The `records` and `sha256` of an input set. A comparison's reader and `atlas verify` recompute them with this.
 SET_SUMMARY_SQL = f"count(*), {SET_HASH_SQL}"
@@ -17,6 +20,7 @@ SET_SUMMARY_SQL = f"count(*), {SET_HASH_SQL}"
 @dataclass
 class Facts(Inputs):
     parameters: Sequence[Parameter] = ()
+    kept: list["pa.Table"] = field(default_factory=list)  # see `keep_findings`
 
     @cached_property
     def _by_name(self) -> dict[str, list[Parameter]]:
@@ -31,6 +35,18 @@ class Facts(Inputs):
     def always(self, name: str) -> Parameter:
         """A parameter that has no dates."""
         return self._by_name[name][0]
+
+    def keep_findings(self, due: str) -> None:
+        """`due` is a table whose `citados` are the evidence uids that a finding would cite.
+
+        Only for findings that follow from those records alone. One that is stored stays as it is, and leaves `due`.
+        """
+        if self.standing:
+            self.con.execute(f"""
+                CREATE TEMP TABLE mantidos AS SELECT uid, codigo_ibge, ano, d.rowid AS linha FROM {self.standing} s
+                JOIN {due} d ON list_sort(s.evidence_uids) = list_sort(d.citados) WHERE nivel = 'achado';
+                DELETE FROM {due} WHERE rowid IN (SELECT linha FROM mantidos)""")
+            self.kept.append(self.arrow("SELECT uid, codigo_ibge, ano FROM mantidos"))
 
     def input_sets(self, table: str, *columns: str) -> dict[tuple[Any, ...], InputSet]:
         """The table's rows grouped by `columns`, each group as one citable input."""

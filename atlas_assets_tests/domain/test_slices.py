@@ -28,9 +28,9 @@ def computations(monkeypatch):
     """By derivation, the slices of each computation; None for a whole one."""
     seen, real = {}, compute.computed
 
-    def recording(lake, derivation, tables, inputs, partitions, settings, shared=None, slices=None):
+    def recording(lake, derivation, tables, inputs, partitions, settings, shared=None, slices=None, standing=None):
         seen.setdefault(derivation.name, []).append(slices)
-        return real(lake, derivation, tables, inputs, partitions, settings, shared, slices)
+        return real(lake, derivation, tables, inputs, partitions, settings, shared, slices, standing)
 
     monkeypatch.setattr(compute, "computed", recording)
     return seen

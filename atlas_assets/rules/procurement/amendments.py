@@ -18,6 +18,7 @@ from atlas_assets.rules.procurement.cases import (
     cited_sql,
     dated_sql,
     reais,
+    uids_sql,
     under_nll_sql,
     valid_on,
 )
@@ -120,7 +121,7 @@ def _finding(facts: Facts, contracts: Classified, row: dict[str, Any]) -> Compar
 
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
-    contracts = Classified(facts, _CASES, _sql(facts))
+    contracts = Classified(facts, _CASES, _sql(facts), uids_sql("termos", "[compra]"))
     yield from (_finding(facts, contracts, row) for row in contracts.findings())
     yield from contracts.summaries(buyer_years(facts), "contrato(s)")
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.dates import month_end
-from atlas_assets.domain.inputs import Coverage
 from atlas_assets.metadata.model import town_sql
 from atlas_assets.rules.facts import SET_SUMMARY_SQL, Facts
 from atlas_assets.rules.model import InputSet, collect_command
@@ -63,22 +62,14 @@ class BuyerYear:
         return " (ano em curso)" if self.coverage == "em curso" else f" ({self.coverage})"
 
 
-def listings(facts: Facts, table: str, kind: str) -> Coverage:
-    """Coverage by a court's own listing (a body, or a town's name), which an imported file has too."""
-    if not (files := facts.lake.scan_role(facts.of(table), "coverage")):
-        return Coverage([])
-    sql = f"""SELECT escopo, inicio, fim, observado_em FROM {files}
-        WHERE estado = 'completa' AND escopo IS NOT NULL AND tipo = ?"""
-    return facts.once(table, ("listings", kind), lambda: Coverage(facts.con.execute(sql, [kind]).fetchall()))
-
-
 # How complete a buyer's year is, given its ente, the year and the listings that its records come from.
 Completeness = Callable[[str | None, int, list[Any]], str | None]
 
 
 def _by_ente(facts: Facts, table: str, kind: str) -> Completeness:
     """A state's or the Union's body is also complete by a listing of its own."""
-    covered, listed = facts.coverage(table, kind), cache(partial(listings, facts, table, kind))
+    covered = facts.coverage(table, kind)
+    listed = cache(partial(facts.listings, table, kind, "NOT contains(escopo, ':')"))  # the many others are towns'
 
     def completeness(ente: str | None, year: int, bodies: list[str | None]) -> str | None:
         if whole := covered.year(ente, year):
@@ -90,7 +81,7 @@ def _by_ente(facts: Facts, table: str, kind: str) -> Completeness:
 
 
 def _by_body(facts: Facts, table: str, kind: str) -> Completeness:
-    covered = listings(facts, RS_PUBLISHED, kind)
+    covered = facts.listings(RS_PUBLISHED, kind)
 
     def completeness(ente: str | None, year: int, bodies: list[str]) -> str | None:
         readings = [covered.readings(body, date(year, 1, 1)) for body in bodies]
@@ -103,7 +94,7 @@ def _by_body(facts: Facts, table: str, kind: str) -> Completeness:
 
 def _by_month(facts: Facts, table: str, kind: str) -> Completeness:
     """Every month from January to the last one published, each read whole by the way that its rows came."""
-    covered = {way: listings(facts, SP_PUBLISHED, way) for way in (kind, f"{kind}_api")}
+    covered = {way: facts.listings(SP_PUBLISHED, way) for way in (kind, f"{kind}_api")}
 
     def completeness(ente: str | None, year: int, read: list[tuple[str, str, str]]) -> str | None:
         starts = [(town, way, date.fromisoformat(f"{month}-01")) for town, way, month in read]

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from atlas_assets.brazil.money import spelled
+from atlas_assets.lake.relations import literal
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Parameter, State
 from atlas_assets.rules.procurement.buyers import BuyerYear
@@ -78,24 +79,33 @@ def summary(facts: Facts, buyer: BuyerYear, noun: str, counts: Mapping[Case, int
 
 
 class Classified:
-    """`sql` gives one row for each record, with `comprador`, `ano` and `caso`, a key of `cases`."""
+    """`sql` gives one row for each record, with `comprador`, `ano` and `caso`, a key of `cases`.
 
-    def __init__(self, facts: Facts, cases: Mapping[str, Case], sql: str) -> None:
-        self._facts, self._cases = facts, cases
+    Where a finding follows from the records that it cites and nothing else, `cites` is SQL for their evidence uids,
+    the record's own first. An update then leaves the findings about unchanged records as they are.
+    """
+
+    def __init__(self, facts: Facts, cases: Mapping[str, Case], sql: str, cites: str | None = None) -> None:
+        self._facts, self._cases, self._cites = facts, cases, facts.standing and cites
         self._counts: dict[tuple[str, int], Counter[Case]] = defaultdict(Counter)
-        self._found: set[str] = set()
-        facts.con.execute(f"CREATE TEMP VIEW casos AS {sql}")
-        for buyer, year, name, count in facts.con.execute(
-            "SELECT comprador, ano, caso, count(*) FROM casos GROUP BY ALL"
-        ).fetchall():
+        names = [name for name, case in cases.items() if case.state not in TOTALS]
+        self._is_finding = f"caso IN ({', '.join(map(literal, names))})"
+        facts.con.execute(f"""CREATE TEMP VIEW casos AS {sql};
+            CREATE TEMP TABLE contados AS SELECT comprador, ano, caso, count(*) AS quantos,
+                list(if({self._is_finding}, {self._cites or "NULL"}, NULL)) FILTER ({self._is_finding}) AS achados
+            FROM casos GROUP BY ALL""")
+        for buyer, year, name, count in facts.con.execute("SELECT * EXCLUDE (achados) FROM contados").fetchall():
             self._counts[buyer, year][cases[name]] += count
-            if cases[name].state not in TOTALS:
-                self._found.add(name)
 
     def findings(self) -> list[dict[str, Any]]:
-        """The rows that a person should look at."""
-        names = ", ".join(f"'{name}'" for name in sorted(self._found))
-        return self._facts.rows(f"FROM casos WHERE caso IN ({names}) ORDER BY urn") if names else []
+        """The rows that a person should look at, but for those whose findings stand."""
+        facts, wanted = self._facts, self._is_finding
+        facts.con.execute("CREATE TEMP TABLE devidos AS SELECT unnest(achados) AS citados FROM contados")
+        if self._cites:
+            facts.keep_findings("devidos")
+            wanted = "evidence_uid IN (SELECT citados[1] FROM devidos)"
+        any_due = facts.rows("SELECT 1 FROM devidos LIMIT 1")
+        return facts.rows(f"FROM casos WHERE {wanted} ORDER BY urn") if any_due else []
 
     def finding(self, row: Mapping[str, Any], reason: str, **details: Any) -> Comparison:
         state = self._cases[row["caso"]].state
@@ -109,6 +119,11 @@ def cited_sql(alias: str) -> str:
     """A joined row as one value, which `Comparison.inputs` takes; null when the join found none."""
     fields = ", ".join(f"'{name}': {alias}.{name}" for name in ("urn", "content_hash", "evidence_uid"))
     return f"CASE WHEN {alias}.urn IS NOT NULL THEN {{{fields}}} END"
+
+
+def uids_sql(*cited: str) -> str:
+    """A `Classified`'s `cites`: the row's own uid, and those in these lists of `cited_sql`."""
+    return f"[evidence_uid] || [c.evidence_uid FOR c IN list_concat({', '.join(cited)}) IF c IS NOT NULL]"
 
 
 def under_nll_sql(alias: str) -> str:

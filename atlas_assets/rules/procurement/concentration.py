@@ -7,10 +7,10 @@ from typing import Any
 
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.domain.names import plain_sql
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_town, town_sql
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step, policy
-from atlas_assets.rules.procurement.buyers import CONTRACTS, BuyerYear, buyer_years, towns_of
+from atlas_assets.rules.procurement.buyers import CONTRACTS, BuyerYear, buyer_years
 
 # Suppliers that a buyer does not choose among competitors: other governments, and network monopolies.
 _NOT_CHOSEN = (
@@ -24,8 +24,6 @@ _NOT_CHOSEN = (
     r"|^(fundacao )?(universidade|instituto) (federal|estadual|do estado)\b"
 )
 _IS_NOT_CHOSEN = f"regexp_matches({plain_sql('fornecedor_nome')}, '{_NOT_CHOSEN}')"
-# A contract takes these out of every buyer's sums.
-_ROOTS_LEFT_OUT = f"unnest([left(orgao_cnpj, 8), CASE WHEN {_IS_NOT_CHOSEN} THEN fornecedor_raiz END])"
 _PARAMETERS = (
     policy("participacao_maxima", 50, "participação do maior fornecedor, em %"),
     policy("hhi_maximo", 2500, "índice Herfindahl-Hirschman"),
@@ -35,16 +33,31 @@ _PARAMETERS = (
 _UNITS = 10_000  # PNCP's amounts have four decimals, so the sums below are exact integers
 
 
+def _left_out(contracts: str) -> str:
+    """SQL for each `ano` and `raiz` that these contracts take out of every buyer's sums, and how many `vezes`."""
+    return f"""SELECT ano, raiz, sum(vezes) AS vezes FROM (
+        SELECT ano, coalesce(left(orgao_cnpj, 8), if({_IS_NOT_CHOSEN}, fornecedor_raiz, NULL)) AS raiz,
+            count(*) AS vezes
+        FROM {contracts} GROUP BY GROUPING SETS ((ano, orgao_cnpj), (ano, fornecedor_raiz, fornecedor_nome)))
+        WHERE raiz IS NOT NULL GROUP BY ALL"""
+
+
+# The buyers from a root that a changed contract leaves out. If more contracts do so than changed, it was out before.
+_NAMING = f"{CONTRACTS} WHERE left(orgao_cnpj, 8) IN (FROM raizes) OR fornecedor_raiz IN (FROM raizes)"
+_REACH = f"""
+    WITH clientes AS MATERIALIZED (
+        SELECT DISTINCT c.ano, raiz, vezes AS mudaram, {town_sql("ente_codigo")} AS fatia
+        FROM {CONTRACTS} c JOIN ({_left_out("mudadas")}) m ON m.ano = c.ano AND raiz = fornecedor_raiz
+    ), raizes AS (SELECT raiz FROM clientes)
+    SELECT ano, fatia FROM clientes LEFT JOIN ({_left_out(_NAMING)}) USING (ano, raiz)
+    WHERE coalesce(vezes, 0) <= mudaram"""
+
+
 def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
     """`anual` spreads a contract of more than a year over its term."""
-    everywhere = facts.uncut[CONTRACTS]
     rows = facts.rows(
         f"""
-        WITH fora AS (
-            SELECT ano, if({_IS_NOT_CHOSEN}, fornecedor_raiz, NULL) AS raiz
-            FROM (SELECT DISTINCT ano, fornecedor_raiz, fornecedor_nome FROM ({everywhere}))
-            UNION SELECT ano, left(orgao_cnpj, 8) FROM (SELECT DISTINCT ano, orgao_cnpj FROM ({everywhere}))
-        ), compras AS (
+        WITH fora AS ({_left_out(f"({facts.uncut[CONTRACTS]})")}), compras AS (
             SELECT comprador, ano, fornecedor_raiz, (valor_global * {_UNITS})::BIGINT AS valor,
                 coalesce(fornecedor_raiz, pessoa, fornecedor_documento) AS fornecedor,
                 greatest(coalesce(data_vigencia_fim - data_vigencia_inicio, 0), 366) AS dias
@@ -146,5 +159,5 @@ CONCENTRATION = Rule(
     sources=("pncp",),
     driven_by=(CONTRACTS,),
     unit="%",
-    slicing=by_town(CONTRACTS, reach={CONTRACTS: towns_of(CONTRACTS, "fornecedor_raiz", _ROOTS_LEFT_OUT)}),
+    slicing=by_town(CONTRACTS, reach={CONTRACTS: _REACH}),
 )

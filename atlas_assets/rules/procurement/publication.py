@@ -18,6 +18,7 @@ from atlas_assets.rules.procurement.cases import (
     beyond_collection,
     cited_sql,
     dated_sql,
+    uids_sql,
     under_nll_sql,
     valid_on,
 )
@@ -102,7 +103,7 @@ def _sql(facts: Facts) -> str:
                     WHEN modalidade_id IN (1, 2, 3, 4, 5, 6, 7, 13) THEN false END AS direta
             FROM {PURCHASES} p
         ), contratos AS (
-            SELECT c.* EXCLUDE (objeto), nll, direta, compra, populacao, censo, assinatura.uteis AS inicio,
+            SELECT c.*, nll, direta, compra, populacao, censo, assinatura.uteis AS inicio,
                 CASE WHEN data_publicacao > data_assinatura THEN vespera.uteis - inicio + 1 ELSE 0 END AS dias,
                 vespera.em_recesso - assinatura.em_recesso AS dias_de_recesso,
                 if(direta, {direct}, {tender})::INTEGER AS prazo,
@@ -111,7 +112,9 @@ def _sql(facts: Facts) -> str:
             LEFT JOIN calendario assinatura ON assinatura.dia = data_assinatura
             LEFT JOIN calendario vespera ON vespera.dia + 1 = data_publicacao
         )
-        SELECT *, CASE WHEN data_assinatura IS NULL THEN 'sem_data'
+        SELECT comprador, ano, ente_codigo, numero_controle_pncp, fornecedor_raiz, urn, content_hash, evidence_uid,
+            data_assinatura, data_publicacao, data_vigencia_inicio, direta, compra, censo, inicio, dias, prazo,
+            pode_ser_dispensado, CASE WHEN data_assinatura IS NULL THEN 'sem_data'
             WHEN pode_ser_dispensado AND populacao <= {small} THEN 'pequeno'
             WHEN NOT nll OR prazo IS NULL THEN 'outra_lei'
             WHEN data_publicacao >= data_assinatura AND dias <= if(direta IS NULL, {direct}, prazo) THEN 'no_prazo'
@@ -162,7 +165,7 @@ def _finding(facts: Facts, contracts: Classified, working_days: list[date], row:
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
     working_days = _declare_calendar(facts)
-    contracts = Classified(facts, _CASES, _sql(facts))
+    contracts = Classified(facts, _CASES, _sql(facts), uids_sql("[compra, if(pode_ser_dispensado, censo, NULL)]"))
     yield from (_finding(facts, contracts, working_days, row) for row in contracts.findings())
     yield from contracts.summaries(buyer_years(facts), "contrato(s)")
 

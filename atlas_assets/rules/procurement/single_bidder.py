@@ -7,7 +7,7 @@ from typing import Any
 
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
-from atlas_assets.rules.procurement.buyers import RS_PUBLISHED, RS_TENDERS, buyer_years, listings
+from atlas_assets.rules.procurement.buyers import RS_PUBLISHED, RS_TENDERS, buyer_years
 from atlas_assets.rules.procurement.cases import Case, Classified, beyond_collection, cited_sql
 
 _BIDDERS = "atlas_licitantes"
@@ -51,7 +51,7 @@ def _finding(tenders: Classified, row: dict[str, Any]) -> Comparison:
 
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
-    covered = listings(facts, RS_PUBLISHED, "licitante")
+    covered = facts.listings(RS_PUBLISHED, "licitante")
     bodies = facts.con.execute(f"SELECT DISTINCT orgao_codigo, ano FROM {_BIDDERS}").fetchall()
     whole = [f"{body}:{year}" for body, year in bodies if covered.readings(body, date(year, 1, 1))]
     facts.con.execute("CREATE TEMP TABLE completas AS SELECT ?::VARCHAR[] AS listas", [whole])

@@ -7,7 +7,7 @@ from atlas_assets.metadata.model import by_town
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
 from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, PURCHASES_OF_CONTRACTS, buyer_years
-from atlas_assets.rules.procurement.cases import Case, Classified, reais, valid_on
+from atlas_assets.rules.procurement.cases import Case, Classified, reais, uids_sql, valid_on
 from atlas_assets.rules.procurement.waivers import LIMIT_NAMES, LIMITS, SET_ASIDE, declare_waivers, limit_sql
 
 _CASES = {
@@ -86,7 +86,7 @@ def _finding(facts: Facts, purchases: Classified, row: dict[str, Any]) -> Compar
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
     declare_waivers(facts)
-    purchases = Classified(facts, _CASES, _sql(facts))
+    purchases = Classified(facts, _CASES, _sql(facts), uids_sql("contratos"))
     yield from (_finding(facts, purchases, row) for row in purchases.findings())
     yield from purchases.summaries(buyer_years(facts, PURCHASES), "contratação(ões)")
 

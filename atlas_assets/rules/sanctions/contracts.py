@@ -95,23 +95,27 @@ def _compare(facts: Facts, acts: Acts, registers: Registers) -> Iterator[Compari
             return cases["anonimo"]
         return _unchecked(gap) if (gap := registers.gap(day)) else cases["OK"]
 
-    matched = facts.rows(f"FROM {listed} SEMI JOIN {done} USING (quem) ORDER BY quem, urn")
-    sanctions = {who: list(rows) for who, rows in itertools.groupby(matched, lambda row: row["quem"])}
-    if sanctions:
-        towns = known_towns(facts)
-        for act in facts.rows(f"FROM {done} SEMI JOIN {listed} USING (quem) ORDER BY urn"):
+    # The days between two edges share their case, so any one of them stands for the rest.
+    edges = [f"data_assinatura < '{a}', data_assinatura > '{b}'" for a, b in registers.windows]
+    grouped = f"""SELECT comprador, ano, listado, quem IS NULL AND fornecedor_tipo = 'PE' AS estrangeiro,
+            min(data_assinatura) FILTER (quem IS NOT NULL), count(*)
+        FROM {done} LEFT JOIN (SELECT DISTINCT quem, quem AS listado FROM {listed}) USING (quem)
+        GROUP BY {", ".join(["comprador, ano, listado, estrangeiro, quem IS NULL, data_assinatura IS NULL", *edges])}"""
+    matched = set()
+    for buyer, year, who, foreign, day, count in facts.con.execute(grouped).fetchall():
+        if who is not None:
+            matched.add(who)
+        else:
+            counts[buyer, year][cases["NA"] if foreign else unlisted(day)] += count
+    if matched:
+        towns, theirs = known_towns(facts), "WHERE quem IN (SELECT unnest(?))"
+        rows = facts.rows(f"FROM {listed} {theirs} ORDER BY quem, urn", [list(matched)])
+        sanctions = {who: list(own) for who, own in itertools.groupby(rows, lambda row: row["quem"])}
+        for act in facts.rows(f"FROM {done} {theirs} ORDER BY urn", [list(matched)]):
             finding = _finding(facts, act, sanctions[act["quem"]], registers, towns)
             case = unlisted(act["data_assinatura"]) if finding.state is State.INS else cases[finding.state.name]
             counts[act["comprador"], act["ano"]][case] += 1
             yield finding
-    # The days between two edges share their case, so any one of them stands for the rest.
-    edges = [f"data_assinatura < '{a}', data_assinatura > '{b}'" for a, b in registers.windows]
-    unmatched = f"""SELECT comprador, ano, quem IS NULL AND fornecedor_tipo = 'PE' AS estrangeiro,
-            min(data_assinatura) FILTER (quem IS NOT NULL), count(*)
-        FROM {done} ANTI JOIN {listed} USING (quem)
-        GROUP BY {", ".join(["comprador, ano, estrangeiro, quem IS NULL, data_assinatura IS NULL", *edges])}"""
-    for buyer, year, foreign, day, count in facts.con.execute(unmatched).fetchall():
-        counts[buyer, year][cases["NA"] if foreign else unlisted(day)] += count
     for key, buyer in buyer_years(facts, acts.table).items():
         if key in counts:
             yield replace(summary(facts, buyer, acts.noun, counts[key]), scope={**buyer.scope, **acts.scope})

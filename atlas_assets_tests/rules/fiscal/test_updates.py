@@ -16,9 +16,9 @@ def whole(monkeypatch):
     """The derivations that were computed for every ente."""
     seen, real = set(), compute.computed
 
-    def recording(lake, derivation, tables, inputs, partitions, settings, shared=None, slices=None):
+    def recording(lake, derivation, tables, inputs, partitions, settings, shared=None, slices=None, standing=None):
         seen.update([] if slices else [derivation.name])
-        return real(lake, derivation, tables, inputs, partitions, settings, shared, slices)
+        return real(lake, derivation, tables, inputs, partitions, settings, shared, slices, standing)
 
     monkeypatch.setattr(compute, "computed", recording)
     return seen
