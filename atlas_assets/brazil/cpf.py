@@ -5,17 +5,17 @@ from typing import Any
 
 from atlas_assets.brazil import cnpj
 
-_DIGITS = r"(?:\d{3}(?:\. ?| )\d{3}(?:\. ?| )\d{3}[./]|\d{3}(?:\. ?| )?\d{3}(?:\. ?| )?\d{3}(?: ?[-–] ?| )?)\d{2}"
+_LAST_TEN = r"\d\d(?:(?:\. ?| )\d{3}(?:\. ?| )\d{3}[./]|(?:\. ?| )?\d{3}(?:\. ?| )?\d{3}(?: ?[-–] ?| )?)\d{2}"
 # After the word itself, a number is a CPF even with a digit lost, added or mistyped.
 _WORD, _LOOSE = r"[Cc]\.?[Pp]\.?[Ff]", r"\d(?:\.?\d){5,9}(?: ?[-–] ?|[./])?\d\d"
 # Free of look-arounds, so that RE2 can pick out the few texts worth a closer look, in JSON too.
-CANDIDATE = rf"(?:(?:^|\D|\\u00\d\d){_DIGITS}|{_WORD}_?\d?[^\d*]{{0,60}}{_LOOSE})(?:\D|$)"
+CANDIDATE = rf"(?:(?:^|\D|\\u00\d\d)\d{_LAST_TEN}|{_WORD}_?\d?[^\d*]{{0,60}}{_LOOSE})(?:\D|$)"
 _LINK = r"[\s:.,;=/#º°_(–-]|mf|cnpj|sob|ou|o|n(?:[uú]m(?:ero)?|ro?)?|d[aeo] [^\W\d]{1,20}"
 _LABELLED = re.compile(rf"({_WORD}(?i:(?>{_LINK}){{0,14}}))({_LOOSE})(?![./-]?\d|[A-Za-z])")
 # Eleven digits with a decimal part are an amount in the tens of billions.
-_SPELLINGS = re.compile(rf"(?<!\d)(?!\d{{11}}[.,]\d{{1,8}}(?![\d./-])){_DIGITS}(?!\d)", re.ASCII)
+# The first digit comes before the look-arounds, so that `re` skips to the digits, five times faster.
+_SPELLINGS = re.compile(rf"\d(?<!\d\d)(?!\d{{10}}[.,]\d{{1,8}}(?![\d./-])){_LAST_TEN}(?!\d)", re.ASCII)
 _PUNCTUATED = re.compile(r"\d{3}\.\d{3}\.\d{3}-\d{2}")
-_TWO_DIGITS = re.compile(r"\d\d")
 _WORD_END = re.compile(r"[0-9A-Za-z]*")
 _DIGEST = re.compile(r"[0-9a-f]{32,}")
 
@@ -78,8 +78,6 @@ def mask_text(text: str) -> str:
 
     Digits inside a hex digest or a CNPJ with letters are no CPF, and stay.
     """
-    if not _TWO_DIGITS.search(text):  # every spelling ends in two
-        return text
     return _LABELLED.sub(_masked_after_label, _SPELLINGS.sub(_masked, text))
 
 

@@ -86,7 +86,7 @@ def _project(lake: Lake, con: Connection, projection: Projection, files: list[Fi
         """In order of ente and in small groups, so that a query about one town reads little of the file."""
         if "ente_codigo" not in part.column_names:
             return parquet.write(lake, part, origin=origin)
-        return parquet.write(lake, part.sort_by("ente_codigo"), origin=origin, group_bytes=6 << 20)
+        return parquet.write(lake, part.sort_by("ente_codigo"), origin=origin, group_bytes=3 << 20)
 
     return {origin: write(of(file) if len(files) > 1 else rows, origin) for origin, file in origins.items()}
 
