@@ -9,7 +9,7 @@ from atlas_assets.domain.compute import views
 from atlas_assets.domain.inputs import once
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, Role
-from atlas_assets.metadata.model import Derivation, Table, town_sql
+from atlas_assets.metadata.model import Derivation, Table
 
 Slice = tuple[int | None, int | None]  # a year, and the hash of a slice; None stands for all
 _ALL: Slice = (None, None)
@@ -69,11 +69,10 @@ def _is_slight(lake: Lake, steps: Sequence[_Step], stored: int) -> bool:
     )
 
 
-def _coverage_sql(rows: str, by_year: bool) -> str:
-    """A reading of one listing has no ente, and bears only on the buyers that are not towns."""
+def _coverage_sql(rows: str, key: str, by_year: bool) -> str:
     return f"""SELECT {"year(inicio)" if by_year else "NULL"},
-            CASE WHEN NOT ends_with(coalesce(ente_codigo, escopo, ''), '{EVERYTHING}')
-                THEN hash({town_sql("ente_codigo")}) END
+            CASE WHEN NOT ends_with(coalesce(ente_codigo, escopo, ''), '{EVERYTHING}') AND {key} IS NOT NULL
+                THEN hash({key}) END
         FROM {rows} WHERE estado = 'completa' AND inicio IS NOT NULL"""
 
 
@@ -108,10 +107,10 @@ def touched(
             if cut := slicing.cut.get(name):
                 year = "ano" if derivation.is_cut_by_year(name) else "NULL"
                 own = f"SELECT DISTINCT {year}, hash({cut}) FROM mudadas"
-                if slicing.towns and (covered := _in_one_side(lake, changes, "coverage")):
-                    own += f" UNION {_coverage_sql(covered, derivation.is_cut_by_year(name))}"
-                # Only a town's slice is known from the changed rows alone, and rules share that query.
-                sql = f"WITH {changed} {own}" if slicing.towns else f"WITH {read}, {changed} {own}"
+                if slicing.covered and (covered := _in_one_side(lake, changes, "coverage")):
+                    own += f" UNION {_coverage_sql(covered, slicing.covered, derivation.is_cut_by_year(name))}"
+                # Only an ente's or a buyer's slice is known from the changed rows alone, and rules share that query.
+                sql = f"WITH {changed} {own}" if slicing.covered else f"WITH {read}, {changed} {own}"
                 found.update(once(shared, sql, partial(_fetch, con, sql)))
     return found
 

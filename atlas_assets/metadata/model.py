@@ -100,24 +100,26 @@ class Slicing:
     row: of the result, and of each table of which `compute` then sees only those slices. For a table that it sees
     whole, `reach` is a query for the `ano` (or null) and the `fatia` that the rows in `mudadas` bear on.
     It may read `particoes`, the outdated partitions.
-    With `towns`, slices are `town_sql`, and `compute` may read the cut tables' coverage of periods. It may read no
-    other coverage of the tables named here. A change to any other table touches every slice.
+    With `covered`, SQL for the slice that a row of coverage bears on (null for all), `compute` may read the cut tables'
+    coverage of periods. It may read no other coverage of the tables named here. A change to any other table touches
+    every slice.
     """
 
     result: str
     cut: Mapping[str, str]
     reach: Mapping[str, str] = field(default_factory=dict)
-    towns: bool = False
+    covered: str | None = None
 
 
-def town_sql(ente: str) -> str:
-    """Each town is a slice. All else is one, since a state's or the Union's body may buy for several entes."""
-    return f"CASE WHEN length({ente}) = 7 THEN {ente} ELSE '' END"
-
-
-def by_town(*tables: str, ente: str = "ente_codigo", reach: Mapping[str, str] | None = None) -> Slicing:
+def by_ente(*tables: str, ente: str = "codigo_ibge") -> Slicing:
     """For a result whose `codigo_ibge` is the `ente` of the rows that it comes from."""
-    return Slicing(town_sql("codigo_ibge"), dict.fromkeys(tables, town_sql(ente)), reach or {}, towns=True)
+    return Slicing("codigo_ibge", dict.fromkeys(tables, ente), covered="coalesce(ente_codigo, '')")
+
+
+def by_buyer(*tables: str, reach: Mapping[str, str] | None = None) -> Slicing:
+    """A buyer is a town or a CNPJ root, with which its listings begin. A state's coverage bears on many."""
+    covered = "CASE WHEN length(ente_codigo) = 7 THEN ente_codigo WHEN ente_codigo IS NULL THEN left(escopo, 8) END"
+    return Slicing("comprador", dict.fromkeys(tables, "comprador"), reach or {}, covered)
 
 
 @dataclass(frozen=True)

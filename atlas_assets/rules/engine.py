@@ -19,7 +19,7 @@ from atlas_assets.rules.table import COMPARISONS
 _SCHEMA = pa.schema(
     {
         **dict.fromkeys(("uid", "regra", "codigo_ibge", "estado", "motivo", "faixa", "nivel", "escopo"), pa.string()),
-        **dict.fromkeys(("fornecedor_raiz", "comando", "manifesto", "manifesto_hash"), pa.string()),
+        **dict.fromkeys(("comprador", "fornecedor_raiz", "comando", "manifesto", "manifesto_hash"), pa.string()),
         **dict.fromkeys(("regra_versao", "ano", "periodo"), pa.int32()),
         "valor": pa.decimal128(24, 4),
         "evidence_uids": pa.list_(pa.string()),
@@ -84,6 +84,7 @@ def row_of(rule: Rule, comparison: Comparison) -> dict[str, Any]:
         "faixa": c.band,
         "nivel": c.level,
         "escopo": scope,
+        "comprador": c.buyer,
         "fornecedor_raiz": c.supplier,
         "comando": remedy,
         "evidence_uids": [uid for _, _, uid in cited],

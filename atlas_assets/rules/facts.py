@@ -43,10 +43,10 @@ class Facts(Inputs):
         """
         if self.standing:
             self.con.execute(f"""
-                CREATE TEMP TABLE mantidos AS SELECT uid, codigo_ibge, ano, d.rowid AS linha FROM {self.standing} s
+                CREATE TEMP TABLE mantidos AS SELECT uid, comprador, ano, d.rowid AS linha FROM {self.standing} s
                 JOIN {due} d ON list_sort(s.evidence_uids) = list_sort(d.citados) WHERE nivel = 'achado';
                 DELETE FROM {due} WHERE rowid IN (SELECT linha FROM mantidos)""")
-            self.kept.append(self.arrow("SELECT uid, codigo_ibge, ano FROM mantidos"))
+            self.kept.append(self.arrow("SELECT uid, comprador, ano FROM mantidos"))
 
     def input_sets(self, table: str, *columns: str) -> dict[tuple[Any, ...], InputSet]:
         """The table's rows grouped by `columns`, each group as one citable input."""

@@ -87,6 +87,7 @@ class Comparison:
     value: Decimal | None = None
     band: str | None = None
     level: Literal["ente", "achado", "resumo"] = "ente"
+    buyer: str | None = None  # as in the column `comprador`
     supplier: str | None = None  # a CNPJ root
     parameters: Sequence[Parameter] = ()
     inputs: Sequence[Mapping[str, Any]] = ()

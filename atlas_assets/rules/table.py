@@ -42,6 +42,7 @@ COMPARISONS = Table(
             values=("ente", "achado", "resumo"),
         ),
         text("escopo", "De que trata, em JSON. Com `regra`, não muda entre recálculos", required=True),
+        text("comprador", "Comprador de que trata, se houver, como em `comprador` dos seus registros"),
         text("fornecedor_raiz", "Raiz do CNPJ do fornecedor de que trata, se houver"),
         text("comando", "Em EVIDENCIA_INSUFICIENTE, o comando que coletaria o que falta, se houver"),
         Column("evidence_uids", "VARCHAR[]", "Registros citados um a um no manifesto", True, digest=True),

@@ -12,6 +12,7 @@ from atlas_assets.demo.world import COMPANIES, TOWNS, Company
 from atlas_assets.domain import compute
 from atlas_assets.lake import parquet, publications
 from atlas_assets.publish.verify import Verification
+from atlas_assets.rules import engine
 from atlas_assets_tests.builders import a_contract, a_sanction, ceis, on
 
 PLACES = [replace(town, population=90_000) for town in TOWNS]
@@ -101,6 +102,33 @@ def test_a_change_in_one_town_computes_that_town_alone(home, computations):
     assert {row["codigo_ibge"]: row["manifesto"]["conjuntos"][0]["registros"] for row in summaries} == {
         town.code: 4 if town is TOWNS[1] else 3 for town in TOWNS
     }
+
+
+def federal(number, town):
+    record = a_contract(number, town=town)
+    return record | {"orgaoEntidade": record["orgaoEntidade"] | {"esferaId": "F"}}
+
+
+def test_a_change_in_one_federal_body_leaves_the_others_unread(home, monkeypatch):
+    home.load("pncp", [federal(1, town) for town in TOWNS])
+    buyers, real = set(), engine.row_of
+    monkeypatch.setattr(engine, "row_of", lambda rule, c: buyers.add(c.buyer) or real(rule, c))
+    home.load("pncp", [federal(2, TOWNS[1])])
+    assert buyers == {TOWNS[1].cnpj[:8]}
+    counted = home.comparisons("aditivo-acima-do-limite")
+    assert {row["comprador"]: row["manifesto"]["conjuntos"][0]["registros"] for row in counted} == {
+        town.cnpj[:8]: 2 if town is TOWNS[1] else 1 for town in TOWNS
+    }
+
+
+@pytest.mark.parametrize(("national", "complete"), [(False, TOWNS[:1]), (True, TOWNS[:2])])
+def test_a_body_becomes_complete_by_its_own_listing_or_by_the_union_s(home, national, complete):
+    records = [[federal(1, town)] for town in TOWNS[:2]]
+    home.load("pncp", *records)
+    home.load("pncp", *records[: len(complete)], national=national, **on("2026-01-05"))
+    cleared = home.comparisons("aditivo-acima-do-limite", "estado = 'DENTRO_DA_REFERENCIA'")
+    assert {row["comprador"] for row in cleared} == {town.cnpj[:8] for town in complete}
+    assert list(Verification(home.lake).problems()) == []
 
 
 def test_a_town_becomes_complete_with_no_new_record(home):

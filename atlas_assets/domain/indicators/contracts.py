@@ -7,7 +7,7 @@ from atlas_assets.domain.indicators.population import DERIVED, SO_FAR, per_capit
 from atlas_assets.domain.inputs import Inputs
 from atlas_assets.domain.tables.places import OBSERVATIONS
 from atlas_assets.lake.relations import literal
-from atlas_assets.metadata.model import Derivation, Grain, by_town
+from atlas_assets.metadata.model import Derivation, Grain, by_ente
 from atlas_assets.sources.pncp import CONTRACTS as PNCP
 
 if TYPE_CHECKING:
@@ -60,5 +60,5 @@ CONTRACTED = Derivation(
     _compute,
     "1",
     (OBSERVATIONS.name,),
-    slicing=by_town(_TABLE),
+    slicing=by_ente(_TABLE, ente="ente_codigo"),
 )

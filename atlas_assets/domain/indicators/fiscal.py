@@ -8,7 +8,7 @@ from atlas_assets.domain.inputs import Inputs
 from atlas_assets.domain.tables.fiscal import CELLS
 from atlas_assets.domain.tables.places import OBSERVATIONS
 from atlas_assets.lake.relations import literal
-from atlas_assets.metadata.model import Derivation, Grain, by_town
+from atlas_assets.metadata.model import Derivation, Grain, by_ente
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -104,5 +104,5 @@ FISCAL = Derivation(
     _compute,
     "1",
     (OBSERVATIONS.name,),
-    slicing=by_town(CELLS.name, ente="codigo_ibge"),
+    slicing=by_ente(CELLS.name),
 )

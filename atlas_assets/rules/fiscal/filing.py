@@ -10,7 +10,7 @@ from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.dates import BRASILIA, month_end
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_ente
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.fiscal.reports import LRF_START, MONTHS, PERIOD_NAMES, period_end
 from atlas_assets.rules.model import Comparison, InputSet, Parameter, Rule, State, Step
@@ -148,5 +148,5 @@ FILING = Rule(
     driven_by=(DELIVERIES,),
     also_reads=("atlas_entes",),
     unit="dias",
-    slicing=by_town(DELIVERIES, "atlas_entes", ente="codigo_ibge"),
+    slicing=by_ente(DELIVERIES, "atlas_entes"),
 )

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from atlas_assets.brazil.dates import month_end
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.domain.accounts import DEBT_ADJUSTED_RCL, DEBT_ADJUSTED_SINCE, OWN_CELL_SQL
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_ente
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Parameter, State, Step, policy
 
 CELLS = "atlas_celulas_fiscais"
-BY_ENTE = by_town(CELLS, ente="codigo_ibge")
+BY_ENTE = by_ente(CELLS)
 MONTHS = {"B": 2, "Q": 4, "S": 6, "A": 12}
 PERIOD_NAMES = {"B": "bimestre", "Q": "quadrimestre", "S": "semestre"}
 MAXIMUM, _PRUDENTIAL, _ALERT = "Limite máximo", "Limite prudencial", "Limite de alerta"

@@ -6,10 +6,10 @@ from typing import Any
 
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.domain.names import plain_sql
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step
-from atlas_assets.rules.procurement.buyers import CONTRACTS, CONTRACTS_OF_PURCHASES, PURCHASES, buyer_years, towns_of
+from atlas_assets.rules.procurement.buyers import CONTRACTS, CONTRACTS_OF_PURCHASES, PURCHASES, buyer_years, buyers_of
 from atlas_assets.rules.procurement.cases import (
     NLL_START,
     Case,
@@ -144,10 +144,10 @@ AMENDMENT_LIMIT = Rule(
     driven_by=(CONTRACTS,),
     also_reads=(_AMENDMENTS, PURCHASES),
     unit="%",
-    slicing=by_town(
+    slicing=by_buyer(
         CONTRACTS,
         reach={
-            _AMENDMENTS: towns_of(CONTRACTS, "numero_controle_pncp", "numero_controle_pncp"),
+            _AMENDMENTS: buyers_of(CONTRACTS, "numero_controle_pncp", "numero_controle_pncp"),
             **CONTRACTS_OF_PURCHASES,
         },
     ),

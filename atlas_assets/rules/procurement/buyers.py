@@ -8,9 +8,8 @@ from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.dates import month_end
-from atlas_assets.metadata.model import town_sql
 from atlas_assets.rules.facts import SET_SUMMARY_SQL, Facts
-from atlas_assets.rules.model import InputSet, collect_command
+from atlas_assets.rules.model import Comparison, InputSet, State, collect_command
 from atlas_assets.sources import all_sources
 
 CONTRACTS, PURCHASES = "atlas_contratos", "atlas_contratacoes"
@@ -19,15 +18,13 @@ RS_TENDERS, RS_CONTRACTS, SP_EXPENSES = "atlas_licitacoes", "atlas_contratos_rs"
 RS_PUBLISHED, SP_PUBLISHED = "atlas_licitacon", "atlas_tce_sp"
 
 
-def towns_of(table: str, column: str, changed: str) -> str:
-    """A `Slicing.reach`: the years and towns of the rows whose `column` is a changed row's `changed`."""
-    return (
-        f"SELECT ano, {town_sql('ente_codigo')} AS fatia FROM {table} WHERE {column} IN (SELECT {changed} FROM mudadas)"
-    )
+def buyers_of(table: str, column: str, changed: str) -> str:
+    """A `Slicing.reach`: the years and buyers of the rows whose `column` is a changed row's `changed`."""
+    return f"SELECT ano, comprador AS fatia FROM {table} WHERE {column} IN (SELECT {changed} FROM mudadas)"
 
 
-CONTRACTS_OF_PURCHASES = {PURCHASES: towns_of(CONTRACTS, "numero_controle_compra", "numero_controle_pncp")}
-PURCHASES_OF_CONTRACTS = {CONTRACTS: towns_of(PURCHASES, "numero_controle_pncp", "numero_controle_compra")}
+CONTRACTS_OF_PURCHASES = {PURCHASES: buyers_of(CONTRACTS, "numero_controle_compra", "numero_controle_pncp")}
+PURCHASES_OF_CONTRACTS = {CONTRACTS: buyers_of(PURCHASES, "numero_controle_pncp", "numero_controle_compra")}
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,11 @@ class BuyerYear:
     @property
     def scope(self) -> dict[str, Any]:
         return {} if self.buyer == self.ente else {"comprador" if ":" in self.buyer else "orgao_raiz": self.buyer}
+
+    def comparison(self, state: State, reason: str, **details: Any) -> Comparison:
+        """About all its records."""
+        details |= {"scope": self.scope, "buyer": self.buyer, "sets": [self.records]}
+        return Comparison(self.ente, self.year, state, reason, **details)
 
     def collect(self, *sources: str) -> str:
         """The command that collects these sources for this buyer and year."""

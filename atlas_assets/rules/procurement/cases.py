@@ -64,15 +64,11 @@ def summary(facts: Facts, buyer: BuyerYear, noun: str, counts: Mapping[Case, int
         case.remedy(buyer) if case.remedy else buyer.remedy for case in counts if case.state is State.INS
     )
     year = date(buyer.year, 1, 1), date(buyer.year, 12, 31)
-    return Comparison(
-        buyer.ente,
-        buyer.year,
+    return buyer.comparison(
         result.state,
         result.reason,
-        scope=buyer.scope,
         level="resumo",
         parameters=[p for p in facts.parameters if (p.start or date.min) <= year[1] and year[0] <= (p.end or date.max)],
-        sets=[buyer.records],
         steps=result.steps,
         remedy=" && ".join(dict.fromkeys(filter(None, [*undecided, buyer.remedy if missing else ""]))),
     )
@@ -109,7 +105,9 @@ class Classified:
 
     def finding(self, row: Mapping[str, Any], reason: str, **details: Any) -> Comparison:
         state = self._cases[row["caso"]].state
-        return Comparison(row["ente_codigo"], row["ano"], state, reason, level="achado", **details)
+        return Comparison(
+            row["ente_codigo"], row["ano"], state, reason, level="achado", buyer=row["comprador"], **details
+        )
 
     def summaries(self, buyers: Mapping[tuple[str, int], BuyerYear], noun: str) -> Iterator[Comparison]:
         return (summary(self._facts, buyer, noun, self._counts[key]) for key, buyer in buyers.items())

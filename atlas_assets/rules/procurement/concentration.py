@@ -7,7 +7,7 @@ from typing import Any
 
 from atlas_assets.brazil.money import rounded, spelled
 from atlas_assets.domain.names import plain_sql
-from atlas_assets.metadata.model import by_town, town_sql
+from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step, policy
 from atlas_assets.rules.procurement.buyers import CONTRACTS, BuyerYear, buyer_years
@@ -46,7 +46,7 @@ def _left_out(contracts: str) -> str:
 _NAMING = f"{CONTRACTS} WHERE left(orgao_cnpj, 8) IN (FROM raizes) OR fornecedor_raiz IN (FROM raizes)"
 _REACH = f"""
     WITH clientes AS MATERIALIZED (
-        SELECT DISTINCT c.ano, raiz, vezes AS mudaram, {town_sql("ente_codigo")} AS fatia
+        SELECT DISTINCT c.ano, raiz, vezes AS mudaram, comprador AS fatia
         FROM {CONTRACTS} c JOIN ({_left_out("mudadas")}) m ON m.ano = c.ano AND raiz = fornecedor_raiz
     ), raizes AS (SELECT raiz FROM clientes)
     SELECT ano, fatia FROM clientes LEFT JOIN ({_left_out(_NAMING)}) USING (ano, raiz)
@@ -81,7 +81,7 @@ def _totals(facts: Facts) -> dict[tuple[str, int], dict[str, Any]]:
 
 def _compare(facts: Facts, buyer: BuyerYear, row: dict[str, Any] | None) -> Comparison:
     top, hhi, minimum, _ = used = [facts.always(parameter.name) for parameter in _PARAMETERS]
-    result = partial(Comparison, buyer.ente, buyer.year, scope=buyer.scope, sets=[buyer.records], remedy=buyer.remedy)
+    result = partial(buyer.comparison, remedy=buyer.remedy)
     if not buyer.coverage:
         return result(State.INS, f"Os contratos de {buyer.year} não foram coletados por completo.")
     count = row["contratos"] if row else 0
@@ -159,5 +159,5 @@ CONCENTRATION = Rule(
     sources=("pncp",),
     driven_by=(CONTRACTS,),
     unit="%",
-    slicing=by_town(CONTRACTS, reach={CONTRACTS: _REACH}),
+    slicing=by_buyer(CONTRACTS, reach={CONTRACTS: _REACH}),
 )

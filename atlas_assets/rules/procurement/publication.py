@@ -7,7 +7,7 @@ from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.domain.names import plain_sql
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Parameter, Rule, State, Step, collect_command, policy
 from atlas_assets.rules.procurement.buyers import CONTRACTS, CONTRACTS_OF_PURCHASES, PURCHASES, BuyerYear, buyer_years
@@ -195,5 +195,5 @@ PUBLICATION_DEADLINE = Rule(
     driven_by=(CONTRACTS,),
     also_reads=(PURCHASES, "atlas_observations"),
     unit="dias úteis",
-    slicing=by_town(CONTRACTS, reach=CONTRACTS_OF_PURCHASES),
+    slicing=by_buyer(CONTRACTS, reach=CONTRACTS_OF_PURCHASES),
 )

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from atlas_assets.domain.names import plain_sql
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
 from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, PURCHASES_OF_CONTRACTS, buyer_years
@@ -83,6 +83,7 @@ def _finding(facts: Facts, parts: list[dict[str, Any]]) -> Comparison:
         },
         value=total,
         level="achado",
+        buyer=first["comprador"],
         supplier=first["raiz"],
         parameters=valid_on(facts, [p["dia"] for p in parts], LIMIT_NAMES[first["inciso"]], VEHICLE_UPKEEP[0].name),
         inputs=[row for part in parts for row in (part, *part["contratos"])],
@@ -124,7 +125,7 @@ SPLITTING = Rule(
     driven_by=(PURCHASES,),
     also_reads=(PURCHASES, CONTRACTS),  # a year's last purchases are published in the next
     unit="BRL",
-    slicing=by_town(
+    slicing=by_buyer(
         PURCHASES, reach={CONTRACTS: f"SELECT NULL AS ano, fatia FROM ({PURCHASES_OF_CONTRACTS[CONTRACTS]})"}
     ),
 )

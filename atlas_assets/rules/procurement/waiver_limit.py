@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
 from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, PURCHASES_OF_CONTRACTS, buyer_years
@@ -109,5 +109,5 @@ WAIVER_LIMIT = Rule(
     driven_by=(PURCHASES,),
     also_reads=(CONTRACTS,),
     unit="BRL",
-    slicing=by_town(PURCHASES, reach=PURCHASES_OF_CONTRACTS),
+    slicing=by_buyer(PURCHASES, reach=PURCHASES_OF_CONTRACTS),
 )

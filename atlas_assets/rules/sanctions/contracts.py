@@ -8,7 +8,7 @@ from datetime import date
 from functools import cache
 from typing import Any
 
-from atlas_assets.metadata.model import by_town
+from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step, worst
 from atlas_assets.rules.procurement.buyers import buyer_years
@@ -59,6 +59,7 @@ def _finding(
         scope=act["escopo"],
         value=act["valor_global"],
         level="achado",
+        buyer=act["comprador"],
         supplier=act["fornecedor_raiz"],
         parameters=[facts.always(parameter.name) for parameter in PARAMETERS],
         inputs=[act, *sanctions, *filter(None, [act["anterior"]])],
@@ -152,5 +153,5 @@ SANCTIONED_SUPPLIER = Rule(
     driven_by=tuple(dict.fromkeys(table for acts in ACTS for table in (acts.table, acts.published))),
     also_reads=(SANCTIONS, "atlas_municipios", "atlas_entes"),
     unit="BRL",
-    slicing=by_town(*(acts.table for acts in ACTS)),
+    slicing=by_buyer(*(acts.table for acts in ACTS)),
 )
