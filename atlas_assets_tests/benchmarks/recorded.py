@@ -19,6 +19,7 @@ from atlas_assets_tests.benchmarks import national, screening
 from atlas_assets_tests.benchmarks._timing import atlas
 from atlas_assets_tests.home import SHARED_DATA
 
+NO_DATA = "needs real recorded replies: set ATLAS_TEST_DATA to their folder"
 BODIES, SUPPLIERS = 1500, 400_000
 _DATES = ("dataAssinatura", "dataVigenciaInicio", "dataVigenciaFim", "dataPublicacaoPncp", "dataAtualizacao")
 _TOWNS, _POPULATIONS = (
@@ -99,7 +100,8 @@ def prepare(home):
     atlas(home, "import", "ceis", register(home.parent, 1), "--complete")
 
 
+FEED = national.Feed(record, prepare)
+
+
 def run(report, scale):
-    if not SHARED_DATA.is_dir():
-        return print("needs real recorded replies: set ATLAS_TEST_DATA to their folder")
-    return national.run(report, scale, national.Feed(record, prepare))
+    return national.run(report, scale, FEED) if SHARED_DATA.is_dir() else print(NO_DATA)
