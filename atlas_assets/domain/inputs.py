@@ -77,7 +77,7 @@ class Inputs:
     shared: dict[Any, Any] = field(default_factory=dict)
     uncut: Mapping[str, str] = field(default_factory=dict)  # SQL for each table with all its slices
     slices: Mapping[str, Any] = field(default_factory=dict)  # those that a table's view is cut to
-    # SQL for the result's current rows, if the same code made them from inputs that differ only in their records.
+    # SQL for the result's current rows, if today's code, settings and projections made them.
     # A row of these that still holds may be returned with just its key and what tells its slice and partition.
     standing: str | None = None
 
