@@ -104,10 +104,7 @@ class _Ingestion:
                 self._add(wave)
         self._add_rejects()
         short = [(c.run_id, why) for c in self.claims.values() if (why := self.ledger.settle(c, self.extractions))]
-        covers = parquet.split(self.ledger.rows(), "particao")
-        self.covered = dict(
-            zip(covers, in_threads(partial(self._cover, covers), list(covers), "covering"), strict=True)
-        )
+        in_threads(self._cover, list(parquet.split(self.ledger.rows(), "particao").items()), "covering")
         detail = {
             "desconhecidos": sorted({name for e in self.extractions.values() for name in e.unknown})[:50],
             "rejeitados": sum(len(e.rejects) for e in self.extractions.values() if not e.error),
@@ -196,14 +193,13 @@ class _Ingestion:
             if part.num_rows
         ]
 
-    def _cover(self, covers: dict[str, pa.Table], partition: str) -> str:
+    def _cover(self, read: tuple[str, pa.Table]) -> None:
         """Writes a file for each state, so that a partial reading leaves the complete ones' file as it is."""
-        whole, digest = coverage.merged(
-            self.lake, self.con.cursor(), self._of(partition, "coverage"), covers[partition]
-        )
+        partition, new = read
+        stored = self._of(partition, "coverage")
+        whole, self.covered[partition] = coverage.merged(self.lake, self.con.cursor(), stored, new)
         by_state = parquet.split(whole.append_column("parte", whole["estado"]), "parte").values()
         self._set(partition, "coverage", [parquet.write(self.lake, part, "coverage") for part in by_state])
-        return digest
 
     def _add_rejects(self) -> None:
         rows = [
