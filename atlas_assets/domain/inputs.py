@@ -26,6 +26,10 @@ def once(shared: dict[Any, Any], key: Any, compute: Callable[[], T]) -> T:
     return result
 
 
+def people_sql(lake: Lake, of: Iterable[Publication]) -> str:
+    return lake.scan_role(of, "people") or "(SELECT NULL::VARCHAR AS evidence_uid, NULL::VARCHAR AS pessoa WHERE false)"
+
+
 class Coverage:
     """The complete readings of one kind of record."""
 
@@ -108,11 +112,18 @@ class Inputs:
     def _covered(self, of: Sequence[Publication], kind: str, by: str, where: str = "true") -> Coverage:
         if not (files := self.lake.scan_role(of, "coverage")):
             return Coverage([])
-        sql = f"""SELECT {by}, inicio, fim, observado_em FROM {files}
-            WHERE estado = 'completa' AND {by} IS NOT NULL AND tipo = ? AND {where}"""
+        # A reading is stored cut at each partition's edges, and is joined again here.
+        sql = f"""
+            WITH partes AS (
+                SELECT {by} AS quem, inicio, fim, observado_em, (inicio <= lag(fim) OVER w + 1) IS NOT TRUE AS abre
+                FROM {files} WHERE estado = 'completa' AND {by} IS NOT NULL AND tipo = ? AND {where}
+                WINDOW w AS (PARTITION BY {by}, observado_em ORDER BY inicio)
+            ), trechos AS (
+                SELECT *, count(*) FILTER (abre) OVER (PARTITION BY quem, observado_em ORDER BY inicio) AS trecho
+                FROM partes)
+            SELECT quem, min(inicio), max(fim), observado_em FROM trechos GROUP BY quem, observado_em, trecho"""
         return once(self.shared, (sql, kind), lambda: Coverage(self.con.execute(sql, [kind]).fetchall()))
 
     def people(self, table: str) -> str:
         """SQL for `evidence_uid, pessoa`: a keyed hash that tells people apart. It must never be output."""
-        files = self.lake.scan_role(self.of(table), "people")
-        return files or "(SELECT NULL::VARCHAR AS evidence_uid, NULL::VARCHAR AS pessoa WHERE false)"
+        return people_sql(self.lake, self.of(table))

@@ -82,13 +82,8 @@ def _project(lake: Lake, con: Connection, projection: Projection, files: list[Fi
         uids = parquet.read(lake, [file], ["evidence_uid"])["evidence_uid"]
         return parquet.where(rows, pc.is_in(rows["evidence_uid"], uids))
 
-    def write(part: pa.Table, origin: str) -> File:
-        """In order of ente and in small groups, so that a query about one town reads little of the file."""
-        if "ente_codigo" not in part.column_names:
-            return parquet.write(lake, part, origin=origin)
-        return parquet.write(lake, part.sort_by("ente_codigo"), origin=origin, group_bytes=3 << 20)
-
-    return {origin: write(of(file) if len(files) > 1 else rows, origin) for origin, file in origins.items()}
+    write = partial(parquet.write, lake, clustered="ente_codigo" in rows.column_names)
+    return {origin: write(of(file) if len(files) > 1 else rows, origin=origin) for origin, file in origins.items()}
 
 
 def _draft(projection: Projection, evidence: Publication, done: Mapping[str, File | str], parent: int) -> Publication:

@@ -1,5 +1,6 @@
 """Writes Parquet files into the store, and keeps their number in a partition bounded."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -16,11 +17,21 @@ _MERGED, _TINY_ROWS = 4, 128
 FULL_FILE_ROWS = 40_000
 _BATCH_ROWS = 30_000
 _REWRITTEN_KEYS = 2_000
+_GROUP_BYTES, _CLUSTER_BYTES = 8 << 20, 3 << 20
 
 
 def is_repetitive(column: pa.Array | pa.ChunkedArray) -> bool:
     plain = not (pa.types.is_nested(column.type) or pa.types.is_null(column.type))
     return plain and bool(pc.count_distinct(column.slice(max(0, len(column) // 2 - 500), 1000)).as_py() < 500)
+
+
+def _clusters(rows: pa.Table) -> list[pa.Table]:
+    """Each year apart and in order of ente, so that a query about one year or one town reads little of the file."""
+    if "ano" not in rows.column_names:
+        return [rows.sort_by("ente_codigo")]
+    rows = rows.sort_by([("ano", "ascending"), ("ente_codigo", "ascending")])
+    ends = pc.run_end_encode(rows["ano"].combine_chunks()).run_ends.to_pylist()
+    return [rows[start:end] for start, end in itertools.pairwise([0, *ends])]
 
 
 def write(
@@ -29,7 +40,7 @@ def write(
     role: Role = "rows",
     origin: str = "",
     snapshots: Iterable[int] = (),
-    group_bytes: int = 8 << 20,
+    clustered: bool = False,
 ) -> File:
     sink = pa.BufferOutputStream()
     # Dictionaries and statistics cost more than they save on hashes and long text.
@@ -37,17 +48,19 @@ def write(
     texts = [field.name for field in rows.schema if pa.types.is_string(field.type) and field.name not in repetitive]
     # Every query reads `evidence_uid` to drop retired rows, and unpacking random digits doubles that time.
     packed = [f.name + ".list.element" * pa.types.is_list(f.type) for f in rows.schema if f.name != "evidence_uid"]
-    pq.write_table(
-        rows.replace_schema_metadata(),
+    with pq.ParquetWriter(
         sink,
+        rows.schema.remove_metadata(),
         compression=dict.fromkeys(packed, "zstd"),
         compression_level=dict.fromkeys(packed, 1),
         use_dictionary=repetitive,
         column_encoding=dict.fromkeys(texts, "DELTA_LENGTH_BYTE_ARRAY"),  # DuckDB reads it a quarter faster
         write_statistics=[*repetitive, "ente_codigo"],
         store_schema=False,
-        row_group_size=max(1, rows.num_rows * group_bytes // max(1, rows.nbytes)),
-    )
+    ) as writer:
+        group_rows = max(1, rows.num_rows * (_CLUSTER_BYTES if clustered else _GROUP_BYTES) // max(1, rows.nbytes))
+        for part in _clusters(rows) if clustered and rows.num_rows > group_rows else [rows]:
+            writer.write_table(part, group_rows)
     data = memoryview(sink.getvalue())
     years = pc.unique(rows["ano"]).drop_null().to_pylist() if "ano" in rows.column_names else []
     layout = digest_of([(field.name, str(field.type)) for field in pq.read_schema(pa.BufferReader(data))])[:12]

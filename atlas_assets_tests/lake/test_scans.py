@@ -26,3 +26,14 @@ def test_every_column_but_the_evidence_uid_is_compressed(home):
     group = pq.read_metadata(path).row_group(0)
     assert [group.column(place).compression for place in range(4)] == ["UNCOMPRESSED", "ZSTD", "ZSTD", "ZSTD"]
     assert pq.read_table(path).to_pydict() == rows.to_pydict()
+
+
+def test_a_large_table_file_keeps_each_year_apart_and_in_order_of_ente(home, monkeypatch):
+    monkeypatch.setattr(parquet, "_CLUSTER_BYTES", 50)
+    rows = pa.table({"ano": [2025, 2024, 2025, None, 2025, 2025], "ente_codigo": list("dzcyba")})
+    [path] = home.lake.paths([parquet.write(home.lake, rows, clustered=True)])
+    file = pq.ParquetFile(path)
+    groups = [file.read_row_group(number).to_pydict() for number in range(file.num_row_groups)]
+    assert [(set(group["ano"]), "".join(group["ente_codigo"])) for group in groups] == [
+        ({2024}, "z"), ({2025}, "abc"), ({2025}, "d"), ({None}, "y")
+    ]  # fmt: skip
