@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from msgspec.structs import replace
 
-from atlas_assets.domain.inputs import Inputs
+from atlas_assets.domain.inputs import Inputs, once
 from atlas_assets.lake import parquet
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Publication
@@ -15,6 +17,7 @@ from atlas_assets.metadata.model import ROW_HASH, UID, UNDATED, Derivation, Grai
 
 _PARTITION_COLUMN = {Grain.YEAR: "lpad(ano::VARCHAR, 4, '0')", Grain.MONTH: "mes", Grain.NONE: "NULL"}
 _GROUP_ROWS = 300_000
+_HELD_ROWS = 150_000  # about 100 MB of contracts
 _FEW = 16  # so few slices are also named in a filter, with which a scan skips most of each file
 ByPartition = Mapping[str, Sequence[Publication]]
 
@@ -80,6 +83,19 @@ def views(
     return found
 
 
+def _as_read(derivation: Derivation, publication: Publication, years: Sequence[str]) -> Publication:
+    """Another year's publication is read for a few rows, and its coverage is of no use."""
+    if not derivation.is_cut_by_year(publication.table) or publication.partition.startswith((*years, UNDATED)):
+        return publication
+    return replace(publication, files=tuple(file for file in publication.files if file.role != "coverage"))
+
+
+def _held(con: Connection, sql: str) -> pa.Table | None:
+    """Rules read their slices a dozen times, and each reading of the files costs the whole year."""
+    [(count,)] = con.execute(f"SELECT count(*) FROM ({sql})").fetchall()
+    return con.sql(sql).to_arrow_table() if count <= _HELD_ROWS else None
+
+
 @contextmanager
 def computed(
     lake: Lake,
@@ -102,11 +118,16 @@ def computed(
                 cut[name] = "FROM " + slices.of(
                     f"({uncut[name]})", key, "ano" if derivation.is_cut_by_year(name) else None
                 )
+        shared, read = {} if shared is None else shared, [_as_read(derivation, p, partitions) for p in inputs]
         for name in sorted(uncut, key=cut.__contains__):  # a slice may be told by a table that is not cut
-            con.execute(f"CREATE VIEW {name} AS {cut.get(name, uncut[name])}")
-        shared = {} if shared is None else shared
+            sql = cut.get(name, uncut[name])
+            reread = name in cut and derivation.layer == "comparisons"
+            if reread and (rows := once(shared, (sql, slices), partial(_held, con, sql))) is not None:
+                con.register(name, rows)
+            else:
+                con.execute(f"CREATE VIEW {name} AS {sql}")
         result = derivation.compute(
-            Inputs(lake, con, inputs, partitions, settings, shared, uncut, dict.fromkeys(cut, slices), standing)
+            Inputs(lake, con, read, partitions, settings, shared, uncut, dict.fromkeys(cut, slices), standing)
         )
         con.register("resultado", result)
         blanks = "".join(f', NULL AS "{name}"' for name in derivation.table.names if name not in result.column_names)

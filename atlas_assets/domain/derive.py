@@ -106,13 +106,8 @@ class _Work:
             return {}
         then, now = inputs_of(before, partitions), inputs_of(self.inputs, partitions)
         found = slices.touched(self.lake, self.derivation, self.tables, then, now, partitions, self.shared)
-        result = {}
-        for partition in partitions:
-            year = int(partition) if self.derivation.grain is Grain.YEAR else None
-            hashes = {one for its_year, one in found if its_year in (None, year)}
-            if None not in hashes:
-                result[partition] = frozenset((year, one) for one in hashes if one is not None)
-        return result
+        yearly = self.derivation.grain is Grain.YEAR
+        return {key: frozenset((int(key) if yearly else None, one) for one in found[key]) for key in found}
 
     def _stored(self, con: Connection, partition: str, base: Files, rows: pa.Table, some: Slices | None) -> Files:
         """Appends the new rows and retires the vanished ones."""

@@ -1,19 +1,20 @@
 """Which slices of a derivation a change to its inputs touched. See `Slicing`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from atlas_assets.collect.request import EVERYTHING
 from atlas_assets.domain.compute import views
-from atlas_assets.domain.inputs import once
+from atlas_assets.domain.inputs import once, people_sql
+from atlas_assets.domain.staleness import partitions_of
+from atlas_assets.evidence.tables import COVERAGE
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import File, Publication, Role
-from atlas_assets.metadata.model import Derivation, Table
+from atlas_assets.metadata.model import Derivation, Grain, Table
 
-Slice = tuple[int | None, int | None]  # a year, and the hash of a slice; None stands for all
-_ALL: Slice = (None, None)
-_READ: tuple[Role, ...] = ("rows", "retired", "coverage")
+ByPeriod = dict[str | None, list[int | None]]  # the hashes of slices, by year or month; None stands for all
+_READ: tuple[Role, ...] = ("rows", "retired", "coverage", "people")
 _WORTH_SLICING = 0.25  # of a table's rows, in files that are new or gone
 
 
@@ -84,36 +85,49 @@ def touched(
     now: Sequence[Publication],
     partitions: Sequence[str],
     shared: dict[Any, Any],
-) -> set[Slice]:
-    """`before` and `now` are the inputs of `partitions`."""
+) -> dict[str, set[int]]:
+    """The slices' hashes in each partition that need not be computed whole. `before` and `now` are their inputs."""
     slicing, steps = derivation.slicing, _steps(before, now)
     if not slicing or not all(
         (name in slicing.cut or name in slicing.reach)
         and _is_slight(lake, changes, sum(p.rows for p in now if p.table == name))
         for name, changes in steps.items()
     ):
-        return {_ALL}
+        return {}
     read = ", ".join(
         f"{name} AS NOT MATERIALIZED ({view})"
         for name, view in views(lake, derivation, tables, now, partitions).items()
     )
-    found: set[Slice] = set()
+    driving = (p for name in derivation.driven_by for step in steps.get(name, ()) for p in step if p)
+    moved = {partition for p in driving for partition in partitions_of(derivation, p)}
+    people, period = people_sql(lake, [*before, *now]), "mes" if derivation.grain is Grain.MONTH else "ano"
+    found: list[tuple[Collection[str], ByPeriod]] = []  # each with the partitions that it can bear on
     with lake.connect() as con:
-        con.execute("CREATE TABLE particoes AS SELECT unnest(?::VARCHAR[]) AS particao", [partitions])
+        con.execute("CREATE TABLE particoes AS SELECT unnest(?::VARCHAR[]) AS particao", [list(moved)])
         for name, changes in steps.items():
             changed = f"mudadas AS NOT MATERIALIZED ({_changed_rows(lake, tables[name], changes)})"
+            covered = _in_one_side(lake, changes, "coverage")
             if reach := slicing.reach.get(name):
-                found.update(_fetch(con, f"WITH {read}, {changed} SELECT DISTINCT ano, hash(fatia) FROM ({reach})"))
+                coverage, none = lake.scan_role((p for p in now if p.table == name), "coverage"), COVERAGE.empty()
+                sql = f"""WITH {read}, {changed}, pessoas AS NOT MATERIALIZED (FROM {people}), nenhuma AS ({none}),
+                        cobertura AS (FROM {coverage or "nenhuma"}), cobertura_mudada AS (FROM {covered or "nenhuma"})
+                    SELECT {period}, hash(fatia) FROM ({reach})"""
+                found.append((partitions, _fetch(con, sql)))
             if cut := slicing.cut.get(name):
-                year = "ano" if derivation.is_cut_by_year(name) else "NULL"
-                own = f"SELECT DISTINCT {year}, hash({cut}) FROM mudadas"
-                if slicing.covered and (covered := _in_one_side(lake, changes, "coverage")):
-                    own += f" UNION {_coverage_sql(covered, slicing.covered, derivation.is_cut_by_year(name))}"
+                own = f"SELECT {'ano' if derivation.is_cut_by_year(name) else 'NULL'}, hash({cut}) FROM mudadas"
+                if slicing.covered and covered:
+                    own += f" UNION ALL {_coverage_sql(covered, slicing.covered, derivation.is_cut_by_year(name))}"
                 # Only an ente's or a buyer's slice is known from the changed rows alone, and rules share that query.
                 sql = f"WITH {changed} {own}" if slicing.covered else f"WITH {read}, {changed} {own}"
-                found.update(once(shared, sql, partial(_fetch, con, sql)))
-    return found
+                within = partitions if name in derivation.also_reads else moved
+                found.append((within, once(shared, sql, partial(_fetch, con, sql))))
+    hashes = {
+        key: {one for within, by in found if key in within for at in (None, key) for one in by.get(at, ())}
+        for key in partitions
+    }
+    return {key: cast("set[int]", its) for key, its in hashes.items() if None not in its}
 
 
-def _fetch(con: Connection, sql: str) -> list[Slice]:
-    return con.execute(sql).fetchall()
+def _fetch(con: Connection, sql: str) -> ByPeriod:
+    rows = con.execute(f"SELECT periodo, list(DISTINCT fatia) FROM ({sql}) t (periodo, fatia) GROUP BY ALL").fetchall()
+    return {f"{period:04}" if isinstance(period, int) else period: hashes for period, hashes in rows}

@@ -9,7 +9,7 @@ from atlas_assets.lake.publications import Publication, digest_of
 from atlas_assets.metadata.model import ROW_HASH, UID, UNDATED, Derivation, Grain
 
 
-def _partitions(derivation: Derivation, publication: Publication) -> set[str]:
+def partitions_of(derivation: Derivation, publication: Publication) -> set[str]:
     """The derivation's partitions that a driving publication has rows or coverage for."""
     if derivation.grain is Grain.YEAR:
         own = {publication.partition[:4]} if publication.partition != UNDATED else set()
@@ -27,7 +27,7 @@ def inputs_by_partition(derivation: Derivation, admitted: Sequence[Publication])
     found: dict[str, list[Publication]] = {}
     for publication in readable:
         if publication.table in derivation.driven_by:
-            for partition in _partitions(derivation, publication):
+            for partition in partitions_of(derivation, publication):
                 found.setdefault(partition, []).append(publication)
     for publication in admitted:
         if publication.dataset == derivation.name:

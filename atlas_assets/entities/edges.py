@@ -25,9 +25,12 @@ _BY_SUPPLIER = Slicing(
     {"atlas_contratos": _MONTH_AND_SUPPLIER},
     {
         IDENTIFIERS.name: f"""
-            SELECT NULL AS ano, {_MONTH_AND_SUPPLIER} AS fatia FROM atlas_contratos
-            WHERE {_BUYER} IN (SELECT id FROM mudadas)
-            UNION ALL SELECT NULL, (particao, unnest([id, entity_id])) FROM mudadas, particoes"""
+            SELECT mes, (mes, dst) AS fatia FROM (
+                SELECT {_MONTH} AS mes, unnest([{parties.canonical(_SUPPLIER, IDENTIFIERS)}, id, entity_id]) AS dst
+                FROM atlas_contratos LEFT JOIN mudadas ON id = {_SUPPLIER}
+                WHERE id IS NOT NULL OR {_BUYER} IN (SELECT id FROM mudadas)
+                UNION ALL -- a contract that has just gone may have had either as its supplier
+                SELECT particao, unnest([id, entity_id]) FROM mudadas, particoes)"""
     },
 )
 

@@ -97,12 +97,15 @@ class Slicing:
     """Says that each slice of a derivation's result follows from the same slice of its inputs.
 
     After a change, only the slices that it touched are computed again. `result` and `cut` are SQL for the slice of a
-    row: of the result, and of each table of which `compute` then sees only those slices. For a table that it sees
-    whole, `reach` is a query for the `ano` (or null) and the `fatia` that the rows in `mudadas` bear on.
-    It may read `particoes`, the outdated partitions.
+    row: of the result, and of each table of which `compute` then sees only those slices. A change to a table that is
+    not named here touches every slice.
+
+    For a table that `compute` sees whole, `reach` is a query for the `ano` (or null, or the `mes`) and the `fatia` that
+    its changed rows, `mudadas`, bear on. It may also read `particoes`, those whose driving tables changed; `pessoas`,
+    as in `Inputs.people`; and the table's `cobertura`, with the rows of it that came or went in `cobertura_mudada`.
+
     With `covered`, SQL for the slice that a row of coverage bears on (null for all), `compute` may read the cut tables'
-    coverage of periods. It may read no other coverage of the tables named here. A change to any other table touches
-    every slice.
+    coverage of periods. It may read other coverage of the tables named here only where `reach` answers for it.
     """
 
     result: str

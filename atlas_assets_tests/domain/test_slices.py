@@ -67,8 +67,9 @@ def purchases(dice, revision, numbers):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1, 2])
-def test_any_history_gives_the_results_of_a_whole_computation(home, computations, seed):
+@pytest.mark.parametrize(("seed", "held_rows"), [(1, 1000), (2, 0)])
+def test_any_history_gives_the_results_of_a_whole_computation(home, computations, monkeypatch, seed, held_rows):
+    monkeypatch.setattr(compute, "_HELD_ROWS", held_rows)
     dice = random.Random(seed)
     year = {
         "complete": True,
@@ -149,6 +150,27 @@ def test_a_supplier_that_starts_to_buy_elsewhere_leaves_the_concentration(home):
     assert home.value(state) == "REVISAO_HUMANA_NECESSARIA"
     home.load("pncp", [a_contract(1, town=TOWNS[1])])
     assert home.value(state) == "DENTRO_DA_REFERENCIA"
+
+
+def test_a_new_link_between_identifiers_computes_only_the_months_that_name_it(home, monkeypatch):
+    def signed(month, supplier, **changes):
+        return a_contract(month, supplier=supplier, signed=date(2025, month, 3), **changes)
+
+    public, months, real = Company(TOWNS[1].cnpj, "Prestadora"), [], compute.computed
+
+    def recording(lake, derivation, tables, inputs, partitions, *rest):
+        months.extend(partitions if derivation.name == "entity_edges_contracted" else ())
+        return real(lake, derivation, tables, inputs, partitions, *rest)
+
+    home.load("pncp", [signed(1, public), signed(3, COMPANIES[0]), signed(5, public)])
+    monkeypatch.setattr(compute, "computed", recording)
+    # The town's own first contract links its CNPJ to it, just as May's contract moves to another supplier.
+    moved = signed(5, COMPANIES[0], dataAtualizacaoGlobal="2025-12-01T00:00:00")
+    home.load("pncp", [moved, signed(7, COMPANIES[0], town=TOWNS[1])])
+    assert sorted(months) == ["2025-01", "2025-05", "2025-07"]
+    edges = home.tuples("SELECT mes, dst FROM atlas_entity_edges WHERE kind = 'contracted' ORDER BY mes")
+    private = f"cnpj:{COMPANIES[0].cnpj[:8]}"
+    assert edges == [("2025-01", f"ibge:{TOWNS[1].code}"), *((f"2025-0{month}", private) for month in (3, 5, 7))]
 
 
 def test_a_long_month_is_computed_in_passes(home, computations, monkeypatch):

@@ -19,13 +19,17 @@ from atlas_assets.rules.procurement.cases import cited_sql
 
 
 class Acts(NamedTuple):
-    """`published` is the table that carries the coverage and the people of `table`. `scope` is its summaries'."""
+    """`published` is the table that carries the coverage and the people of `table`. `scope` is its summaries'.
+
+    `latest` is SQL, over a row of `table`, for a day that the date of its act is not after.
+    """
 
     table: str
     published: str
     noun: str
     scope: Mapping[str, str]
     sql: str
+    latest: str = "data_assinatura"
 
 
 _SHARED = """comprador, ano, ente_codigo, municipio_nome, fornecedor_documento, fornecedor_raiz, urn, content_hash,
@@ -33,9 +37,10 @@ _SHARED = """comprador, ano, ente_codigo, municipio_nome, fornecedor_documento, 
 _SIGNED = "data_assinatura, data_vigencia_fim, valor_global, 'Assinatura' AS marco, NULL AS ressalva, NULL AS anterior"
 _RS_BUYER = """fornecedor_tipo, 'RS' AS uf, NULL AS poder, regexp_replace(regexp_replace(orgao_nome,
     '^PM ', 'PREFEITURA MUNICIPAL '), '^CM ', 'CÂMARA MUNICIPAL ') AS orgao_nome"""
+_AWARDED = "coalesce(data_homologacao, data_abertura)"
 _AWARDS = f"""
     SELECT {_SHARED}, {_RS_BUYER}, {{'fonte': 'tce-rs', 'licitacao': licitacao_id}} AS escopo,
-        coalesce(data_homologacao, data_abertura) AS data_assinatura, NULL AS data_vigencia_fim, NULL AS anterior,
+        {_AWARDED} AS data_assinatura, NULL AS data_vigencia_fim, NULL AS anterior,
         coalesce(valor_homologado, valor_estimado) AS valor_global,
         if(data_homologacao IS NULL, 'Abertura', 'Homologação') || ', tomada como a data da assinatura' AS marco,
         if(data_homologacao IS NULL, 'A data é a da abertura: a contratação pode ter vindo depois.', NULL) AS ressalva
@@ -79,6 +84,20 @@ ACTS = (
         f"""SELECT {_SHARED}, {_SIGNED}, {_RS_BUYER}, {{'fonte': 'tce-rs', 'contrato': contrato_id}} AS escopo
             FROM {RS_CONTRACTS}""",
     ),
-    Acts(RS_TENDERS, RS_PUBLISHED, "compra(s) sem contrato no TCE-RS", {"fonte": "tce-rs", "atos": "compras"}, _AWARDS),
-    Acts(SP_EXPENSES, SP_PUBLISHED, "empenho(s) no TCE-SP", {"fonte": "tce-sp", "atos": "empenhos"}, _COMMITMENTS),
+    Acts(
+        RS_TENDERS,
+        RS_PUBLISHED,
+        "compra(s) sem contrato no TCE-RS",
+        {"fonte": "tce-rs", "atos": "compras"},
+        _AWARDS,
+        _AWARDED,
+    ),
+    Acts(
+        SP_EXPENSES,
+        SP_PUBLISHED,
+        "empenho(s) no TCE-SP",
+        {"fonte": "tce-sp", "atos": "empenhos"},
+        _COMMITMENTS,
+        "data",
+    ),
 )

@@ -16,13 +16,22 @@ from atlas_assets.rules.procurement.cases import Case, beyond_collection, summar
 from atlas_assets.rules.sanctions.acts import ACTS, Acts
 from atlas_assets.rules.sanctions.parties import Buyer, Towns
 from atlas_assets.rules.sanctions.reach import Occasion, assess
-from atlas_assets.rules.sanctions.registers import PARAMETERS, SANCTIONS, Gap, Registers, known_towns
+from atlas_assets.rules.sanctions.registers import PARAMETERS, SANCTIONS, SETTLED_SQL, Gap, Registers, known_towns
 
 
-def _identified(facts: Facts, rows: str, root: str, people: str) -> str:
+def _identified(rows: str, root: str, people: str) -> str:
     """A company is its CNPJ root and a person a keyed hash. A name or a masked CPF identifies nobody."""
-    return f"""(SELECT t.*, coalesce({root}, pessoa) AS quem
-        FROM {rows} t LEFT JOIN {facts.people(people)} USING (evidence_uid))"""
+    return f"(SELECT t.*, coalesce({root}, pessoa) AS quem FROM {rows} t LEFT JOIN {people} USING (evidence_uid))"
+
+
+# New files of a register bear on the buyers from those whose sanctions changed, and on those with recent acts.
+# An act with no date counts as the earliest, so a register's first complete file bears on every buyer.
+_REACH = " UNION ALL ".join(
+    f"""SELECT ano, comprador AS fatia FROM {_identified(acts.table, "fornecedor_raiz", "pessoas")}
+    WHERE quem IN (SELECT quem FROM {_identified("mudadas", "cnpj_raiz", "pessoas")})
+        OR coalesce({acts.latest}, DATE '{date.min}') > {SETTLED_SQL}"""
+    for acts in ACTS
+)
 
 
 def _finding(
@@ -85,8 +94,8 @@ def _cases(registers: Registers) -> dict[str, Case]:
 
 
 def _compare(facts: Facts, acts: Acts, registers: Registers) -> Iterator[Comparison]:
-    done = _identified(facts, f"({acts.sql})", "fornecedor_raiz", acts.published)
-    listed = _identified(facts, SANCTIONS, "cnpj_raiz", SANCTIONS)
+    done = _identified(f"({acts.sql})", "fornecedor_raiz", facts.people(acts.published))
+    listed = _identified(SANCTIONS, "cnpj_raiz", facts.people(SANCTIONS))
     cases = _cases(registers)
     counts: dict[tuple[str, int], Counter[Case]] = defaultdict(Counter)
 
@@ -153,5 +162,5 @@ SANCTIONED_SUPPLIER = Rule(
     driven_by=tuple(dict.fromkeys(table for acts in ACTS for table in (acts.table, acts.published))),
     also_reads=(SANCTIONS, "atlas_municipios", "atlas_entes"),
     unit="BRL",
-    slicing=by_buyer(*(acts.table for acts in ACTS)),
+    slicing=by_buyer(*(acts.table for acts in ACTS), reach={SANCTIONS: _REACH}),
 )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.names import fold
+from atlas_assets.collect.request import EVERYTHING
 from atlas_assets.domain.inputs import Inputs
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import policy
@@ -35,6 +36,17 @@ NO_HISTORY = Gap(
     "não há cópia do CEIS da época da assinatura, e o cadastro só lista as sanções atuais",
     "atlas import ceis ARQUIVO_DA_EPOCA --complete",
 )
+
+
+# For a `Slicing.reach`: the last day of which `Registers` says what it said before its files changed. That is a
+# register's last complete reading before the change. It is null when no file changed.
+SETTLED_SQL = f"""(
+    SELECT min(dia) FROM (
+        SELECT coalesce(max(observado_em)::DATE, DATE '-infinity') AS dia
+        FROM (SELECT fonte, min(observado_em) AS desde FROM cobertura_mudada WHERE tipo = 'sancao' GROUP BY fonte) m
+        LEFT JOIN cobertura c ON c.fonte = m.fonte AND observado_em < desde
+            AND tipo = 'sancao' AND estado = 'completa' AND ente_codigo = '{EVERYTHING}'
+        GROUP BY m.fonte))"""
 
 
 @dataclass(frozen=True)
