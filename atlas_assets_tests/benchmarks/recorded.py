@@ -27,26 +27,30 @@ _TOWNS, _POPULATIONS = (
 )
 
 
-def _json(path):
+def read(path):
     data = path.read_bytes()
     return msgspec.json.Decoder(float_hook=Decimal).decode(gzip.decompress(data) if path.suffix == ".gz" else data)
+
+
+def records(path):
+    return page if type(page := read(path)) is list else page["data"]
 
 
 @cache
 def _contracts():
     """Those of towns, and all others."""
-    pages = map(_json, sorted((SHARED_DATA / "pncp").rglob("contratos_[2A-Z]*")))
-    read = {c["numeroControlePNCP"]: c for page in pages for c in (page if type(page) is list else page["data"])}
-    return [[c for c in read.values() if (c["orgaoEntidade"]["esferaId"] == "M") is own] for own in (True, False)]
+    pages = map(records, sorted((SHARED_DATA / "pncp").rglob("contratos_[2A-Z]*")))
+    real = {c["numeroControlePNCP"]: c for page in pages for c in page}
+    return [[c for c in real.values() if (c["orgaoEntidade"]["esferaId"] == "M") is own] for own in (True, False)]
 
 
 @cache
 def _towns():
-    series = _json(_POPULATIONS)[0]["resultados"][0]["series"]
+    series = read(_POPULATIONS)[0]["resultados"][0]["series"]
     return [s["localidade"] for s in series], list(itertools.accumulate(int(s["serie"]["2024"]) for s in series))
 
 
-def _buyer(dice, municipal):
+def a_buyer(dice, municipal):
     """Its number, its `orgaoEntidade`, and the town where it sits."""
     if municipal:
         [town] = dice.choices(_towns()[0], cum_weights=_towns()[1])
@@ -59,28 +63,40 @@ def _buyer(dice, municipal):
     return number, {"cnpj": fictional_cnpj(f"{number:08}"), "razaoSocial": name, "esferaId": sphere}, town
 
 
-def record(number, total, revision=0, year=2025):
-    dice = random.Random(f"recorded {number}")
-    municipal = dice.random() < 0.6
-    made = dict(dice.choice(_contracts()[not municipal]))
-    buyer, body, town = _buyer(dice, municipal)
-    shift = date(year, 1, 1) + timedelta(min(364, number * 365 // total))
-    shift -= date.fromisoformat(made["dataPublicacaoPncp"][:10])
-    made |= {name: f"{date.fromisoformat(made[name][:10]) + shift}{made[name][10:]}" for name in _DATES if made[name]}
+def moved(real, buyer, day, revision):
+    """A real contract or purchase, as that buyer would have published it on that day."""
+    (_, body, town), shift = buyer, day - date.fromisoformat(real["dataPublicacaoPncp"][:10])
+    dates = {name: f"{date.fromisoformat(at[:10]) + shift}{at[10:]}" for name in _DATES if (at := real.get(name))}
+    place = {"codigoIbge": town["id"], "municipioNome": town["nome"][:-5], "ufSigla": town["nome"][-3:-1]}
+    revised = f"{day.year + 1}-01-01T00:00:{revision:02}"
+    return real | dates | {
+        "orgaoEntidade": real["orgaoEntidade"] | body,
+        "unidadeOrgao": real["unidadeOrgao"] | place,
+        "dataAtualizacaoGlobal": revised if revision else dates.get("dataAtualizacao"),
+    }  # fmt: skip
+
+
+def a_contract(dice, buyer, number, day, revision):
+    made = moved(dice.choice(_contracts()[buyer[1]["esferaId"] != "M"]), buyer, day, revision)
     if made["tipoPessoa"] == "PJ":
-        who = (buyer * 131 + int(300 ** dice.random())) if dice.random() < 0.5 else int(SUPPLIERS ** dice.random())
+        who = (buyer[0] * 131 + int(300 ** dice.random())) if dice.random() < 0.5 else int(SUPPLIERS ** dice.random())
         named = _contracts()[1][(who := who % SUPPLIERS) % len(_contracts()[1])]["nomeRazaoSocialFornecedor"]
         made |= {"niFornecedor": fictional_cnpj(f"{50_000_000 + who}"), "nomeRazaoSocialFornecedor": f"{who} {named}"}
-    place = {"codigoIbge": town["id"], "municipioNome": town["nome"][:-5], "ufSigla": town["nome"][-3:-1]}
     return made | {
-        "numeroControlePNCP": f"{body['cnpj']}-2-{number:06}/{year}",
-        "numeroControlePncpCompra": f"{body['cnpj']}-1-{dice.randrange(999):06}/{year}",
-        "orgaoEntidade": made["orgaoEntidade"] | body,
-        "unidadeOrgao": made["unidadeOrgao"] | place,
+        "numeroControlePNCP": f"{buyer[1]['cnpj']}-2-{number:06}/{day.year}",
+        "numeroControlePncpCompra": f"{buyer[1]['cnpj']}-1-{dice.randrange(999):06}/{day.year}",
         "objetoContrato": f"{made['objetoContrato']} ({number})",
         "valorGlobal": made["valorGlobal"] + revision,
-        "dataAtualizacaoGlobal": f"{year + 1}-01-01T00:00:{revision:02}" if revision else made["dataAtualizacao"],
     }
+
+
+def day_of(number, total, year=2025):
+    return date(year, 1, 1) + timedelta(min(364, number * 365 // total))
+
+
+def record(number, total, revision=0, year=2025):
+    dice = random.Random(f"recorded {number}")
+    return a_contract(dice, a_buyer(dice, dice.random() < 0.6), number, day_of(number, total, year), revision)
 
 
 def _sanctioned(number):
