@@ -1,6 +1,7 @@
 """Computes some partitions of a derivation, or some slices of them. Building, verifying and previewing share it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from msgspec.structs import replace
 
-from atlas_assets.domain.inputs import Inputs, once
+from atlas_assets.domain.inputs import Inputs, Standing, once
+from atlas_assets.domain.staleness import inputs_of
 from atlas_assets.lake import parquet
 from atlas_assets.lake.lake import Connection, Lake
 from atlas_assets.lake.publications import Publication
@@ -27,6 +29,10 @@ class Slices(NamedTuple):
 
     keys: frozenset[tuple[int | None, int]]
     modulus: int | None = None
+
+    @classmethod
+    def joined(cls, parts: Iterable["Slices"]) -> "Slices":
+        return cls(frozenset(key for part in parts for key in part.keys))
 
     def declare(self, con: Connection) -> None:
         years, hashes = zip(*self.keys, strict=True)
@@ -53,6 +59,27 @@ def groups(partitions: Collection[str], inputs: ByPartition) -> Iterator[list[st
             group = []
     if group:
         yield group
+
+
+def sliced_passes(
+    lake: Lake, derivation: Derivation, tables: Mapping[str, Table], touched: Mapping[str, Slices], inputs: ByPartition
+) -> Iterator[tuple[list[str], Slices]]:
+    """Each pass scans the tables that are not cut, so the years whose slices are small share one."""
+    found = list(groups(touched, inputs))
+    if len(found) > 1 and derivation.grain is Grain.YEAR and derivation.slicing:
+        years, sizes = sorted(touched), Counter[int]()
+        uncut = views(lake, derivation, tables, inputs_of(inputs, years), years)
+        with lake.connect() as con:
+            (every := Slices.joined(touched.values())).declare(con)
+            for name in derivation.slicing.cut.keys() & derivation.driven_by:
+                rows = every.of(f"({uncut[name]})", derivation.slicing.cut[name], "ano")
+                sizes.update(dict(con.execute(f"SELECT ano, count(*) FROM {rows} GROUP BY ano").fetchall()))
+        found = []
+        for year in sorted(years, key=lambda year: sizes[int(year)]):
+            if not found or sum(sizes[int(one)] for one in (*found[-1], year)) > _HELD_ROWS:
+                found.append([])
+            found[-1].append(year)
+    return ((sorted(group), Slices.joined(touched[partition] for partition in group)) for group in found)
 
 
 def passes(
@@ -85,7 +112,7 @@ def views(
 
 def _as_read(derivation: Derivation, publication: Publication, years: Sequence[str]) -> Publication:
     """Another year's publication is read for a few rows, and its coverage is of no use."""
-    if not derivation.is_cut_by_year(publication.table) or publication.partition.startswith((*years, UNDATED)):
+    if not derivation.is_cut_by_year(publication.table) or publication.is_of(*years):
         return publication
     return replace(publication, files=tuple(file for file in publication.files if file.role != "coverage"))
 
@@ -106,7 +133,7 @@ def computed(
     settings: Any,
     shared: dict[Any, Any] | None = None,
     slices: Slices | None = None,
-    standing: str | None = None,
+    standing: Standing | None = None,
 ) -> Iterator[tuple[Connection, dict[str, pa.Table]]]:
     """The rows of each partition, typed as declared."""
     uncut = views(lake, derivation, tables, inputs, partitions)

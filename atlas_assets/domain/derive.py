@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from atlas_assets.domain import compute, slices
 from atlas_assets.domain.compute import ByPartition, Slices
+from atlas_assets.domain.inputs import Standing
 from atlas_assets.domain.staleness import inputs_by_partition, inputs_of, out_of_date, signatures
 from atlas_assets.lake import parquet, publications
 from atlas_assets.lake.lake import Connection, Lake
@@ -71,8 +72,8 @@ class _Work:
         before = self._read_before(stale)
         touched = self._touched(before)
         work = list(compute.passes(self.derivation, files.keys() - touched.keys(), self.inputs))
-        for group in compute.groups([partition for partition, keys in touched.items() if keys], self.inputs):
-            work.append((group, Slices(frozenset().union(*(touched[partition] for partition in group)))))
+        sliced = {partition: Slices(keys) for partition, keys in touched.items() if keys}
+        work += compute.sliced_passes(self.lake, self.derivation, self.tables, sliced, self.inputs)
         for group, some in work:
             read, standing = inputs_of(self.inputs, group), self._standing(group, before)
             computed = compute.computed(
@@ -93,12 +94,16 @@ class _Work:
         then, inputs = signatures(self.derivation, before, self.settings), inputs_by_partition(self.derivation, before)
         return {base.partition: inputs[base.partition] for base in bases if then.get(base.partition) == base.signature}
 
-    def _standing(self, group: Sequence[str], before: ByPartition) -> str | None:
+    def _standing(self, group: Sequence[str], before: ByPartition) -> Standing | None:
         """A projection that changed may give another row for the same evidence, so nothing stands after one."""
         bases = [
             self.bases[key] for key in group if key in before and _versions(before[key]) <= _versions(self.inputs[key])
         ]
-        return f"({table_sql(self.lake.scan, self.derivation.table, bases)})" if bases else None
+        if not bases:
+            return None
+        moved = (_contents(before[base.partition]) ^ _contents(self.inputs[base.partition]) for base in bases)
+        changed = {table for differing in moved for table, _ in differing}
+        return Standing(f"({table_sql(self.lake.scan, self.derivation.table, bases)})", changed)
 
     def _touched(self, before: ByPartition) -> dict[str, frozenset[tuple[int | None, int]]]:
         """The slices to compute in each partition that need not be computed whole."""
@@ -150,6 +155,10 @@ def _revived(lake: Lake, files: Sequence[File], key: str, back: pa.ChunkedArray)
 
 def _versions(inputs: Sequence[Publication]) -> set[tuple[str, str, str]]:
     return {(p.dataset, p.partition, p.version) for p in inputs}
+
+
+def _contents(inputs: Sequence[Publication]) -> set[tuple[str, str]]:
+    return {(p.table, p.input_digest) for p in inputs}
 
 
 def _is_worn(base: Publication) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from atlas_assets.collect.request import EVERYTHING
 from atlas_assets.lake.lake import Connection, Lake
@@ -69,6 +69,16 @@ class Coverage:
         return "em curso" if up_to_then and not read_later else None
 
 
+class Standing(NamedTuple):
+    """SQL for a result's current `rows`, which today's code, settings and projections made, and the tables `changed`.
+
+    A row of these that still holds may be returned with just its key and what tells its slice and partition.
+    """
+
+    rows: str
+    changed: set[str]
+
+
 @dataclass
 class Inputs:
     """`con` has a view for each table read. `settings` is what `Derivation.settings` returned."""
@@ -81,9 +91,7 @@ class Inputs:
     shared: dict[Any, Any] = field(default_factory=dict)
     uncut: Mapping[str, str] = field(default_factory=dict)  # SQL for each table with all its slices
     slices: Mapping[str, Any] = field(default_factory=dict)  # those that a table's view is cut to
-    # SQL for the result's current rows, if today's code, settings and projections made them.
-    # A row of these that still holds may be returned with just its key and what tells its slice and partition.
-    standing: str | None = None
+    standing: Standing | None = None
 
     def arrow(self, sql: str, parameters: Any = None) -> "pa.Table":
         return self.con.sql(sql, params=parameters).to_arrow_table()

@@ -114,9 +114,10 @@ def touched(
                     SELECT {period}, hash(fatia) FROM ({reach})"""
                 found.append((partitions, _fetch(con, sql)))
             if cut := slicing.cut.get(name):
-                own = f"SELECT {'ano' if derivation.is_cut_by_year(name) else 'NULL'}, hash({cut}) FROM mudadas"
+                by_year = derivation.is_cut_by_year(name) or (bool(reach) and derivation.grain is Grain.YEAR)
+                own = f"SELECT {'ano' if by_year else 'NULL'}, hash({cut}) FROM mudadas"
                 if slicing.covered and covered:
-                    own += f" UNION ALL {_coverage_sql(covered, slicing.covered, derivation.is_cut_by_year(name))}"
+                    own += f" UNION ALL {_coverage_sql(covered, slicing.covered, by_year)}"
                 # Only an ente's or a buyer's slice is known from the changed rows alone, and rules share that query.
                 sql = f"WITH {changed} {own}" if slicing.covered else f"WITH {read}, {changed} {own}"
                 within = partitions if name in derivation.also_reads else moved

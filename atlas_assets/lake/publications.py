@@ -12,6 +12,7 @@ from atlas_assets.errors import AtlasError
 from atlas_assets.lake.catalog import Catalog
 from atlas_assets.lake.schema.publishing import publications
 from atlas_assets.lake.store import Area, sha256
+from atlas_assets.metadata.model import UNDATED
 
 # rows: append-only table rows. retired: keys of rows that are no longer current. coverage: what the
 # rows are known to cover. rejects: records that could not be read. seen: later sightings of unchanged
@@ -77,6 +78,10 @@ class Publication(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def years(self) -> set[int]:
         return {year for file in self.files for year in file.years}
+
+    def is_of(self, *years: int | str) -> bool:
+        """Whether its partition is in one of these years, or has no date. Its rows may be of others."""
+        return self.partition.startswith((*(f"{int(year):04}" for year in years), UNDATED))
 
     @property
     def files_digest(self) -> str:

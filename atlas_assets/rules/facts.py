@@ -1,6 +1,6 @@
 """What a rule sees: the tables that it reads, their coverage, and its dated parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -36,17 +36,32 @@ class Facts(Inputs):
         """A parameter that has no dates."""
         return self._by_name[name][0]
 
-    def keep_findings(self, due: str) -> None:
+    def keep_findings(self, due: str, same: str = "true") -> None:
         """`due` is a table whose `citados` are the evidence uids that a finding would cite.
 
-        Only for findings that follow from those records alone. One that is stored stays as it is, and leaves `due`.
+        Only for findings that follow from those records alone, and from what `same` compares between the stored one,
+        `s`, and the row, `d`. One that is stored stays as it is: its row moves to `mantidos`, with its `estado`.
         """
         if self.standing:
             self.con.execute(f"""
-                CREATE TEMP TABLE mantidos AS SELECT uid, comprador, ano, d.rowid AS linha FROM {self.standing} s
-                JOIN {due} d ON list_sort(s.evidence_uids) = list_sort(d.citados) WHERE nivel = 'achado';
+                CREATE TEMP TABLE mantidos AS SELECT uid, estado, d.*, d.rowid AS linha FROM {self.standing.rows} s
+                JOIN {due} d ON list_sort(s.evidence_uids) = list_sort(list_distinct(d.citados))
+                WHERE nivel = 'achado' AND {same};
                 DELETE FROM {due} WHERE rowid IN (SELECT linha FROM mantidos)""")
             self.kept.append(self.arrow("SELECT uid, comprador, ano FROM mantidos"))
+
+    def citing(self, due: str, *tables: str) -> Iterator[dict[str, Any]]:
+        """The rows of `due`, whose `citados` become those records of `tables`, as `Comparison.inputs` takes them.
+
+        Names and hashes are long, so they are looked up for findings alone. A null among the uids is left out.
+        """
+        if not self.rows(f"SELECT 1 FROM {due} LIMIT 1"):
+            return
+        wanted = f"WHERE evidence_uid IN (SELECT unnest(citados) FROM {due})"
+        found = (self.rows(f"SELECT urn, content_hash, evidence_uid FROM {table} {wanted}") for table in tables)
+        records = {record["evidence_uid"]: record for part in found for record in part}
+        for batch in self.arrow(f"FROM {due} ORDER BY list_sort(citados)").to_batches(10_000):
+            yield from (row | {"citados": [records[uid] for uid in row["citados"] if uid]} for row in batch.to_pylist())
 
     def input_sets(self, table: str, *columns: str) -> dict[tuple[Any, ...], InputSet]:
         """The table's rows grouped by `columns`, each group as one citable input."""

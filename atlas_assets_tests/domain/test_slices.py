@@ -63,13 +63,17 @@ def purchases(dice, revision, numbers):
     for number in numbers:
         basis = pncp.waiver("II") if dice.random() < 0.7 else {}
         made = pncp.purchase(dice.choice(PLACES), number, Decimal(dice.choice((40_000, 70_000))), SIGNED[1], **basis)
-        yield anyone(dice, made | {"numeroControlePNCP": key(number, 1)}, number, revision)
+        made |= {"numeroControlePNCP": key(number, 1), "anoCompra": dice.choice((2024, 2025))}
+        yield anyone(dice, made, number, revision) | (
+            {} if number % 3 else {"dataPublicacaoPncp": "2024-12-02T10:00:00"}
+        )
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("seed", "held_rows"), [(1, 1000), (2, 0)])
 def test_any_history_gives_the_results_of_a_whole_computation(home, computations, monkeypatch, seed, held_rows):
     monkeypatch.setattr(compute, "_HELD_ROWS", held_rows)
+    monkeypatch.setattr(compute, "_GROUP_ROWS", 100 if held_rows else 6)
     dice = random.Random(seed)
     year = {
         "complete": True,
@@ -171,6 +175,22 @@ def test_a_new_link_between_identifiers_computes_only_the_months_that_name_it(ho
     edges = home.tuples("SELECT mes, dst FROM atlas_entity_edges WHERE kind = 'contracted' ORDER BY mes")
     private = f"cnpj:{COMPANIES[0].cnpj[:8]}"
     assert edges == [("2025-01", f"ibge:{TOWNS[1].code}"), *((f"2025-0{month}", private) for month in (3, 5, 7))]
+
+
+@pytest.mark.parametrize(("held_rows", "passes"), [(3, [[2023, 2024], [2025]]), (1, [[2023], [2024], [2025]])])
+def test_years_whose_slices_are_small_share_a_pass(home, computations, monkeypatch, held_rows, passes):
+    def contracts(value, *numbers):
+        stamp = {"dataAtualizacaoGlobal": f"2025-06-0{value}T00:00:00"}
+        return [a_contract(n, value, signed=date(min(2023 + n, 2025), 3, 10), **stamp) for n in numbers]
+
+    home.load("pncp", contracts(1, *range(6)))
+    computations.clear()
+    monkeypatch.setattr(compute, "_GROUP_ROWS", 1)
+    monkeypatch.setattr(compute, "_HELD_ROWS", held_rows)
+    home.load("pncp", contracts(2, 0, 1, 2))
+    made = computations["comparisons_pncp_publicacao_prazo"]
+    assert [sorted(year for year, _ in slices.keys) for slices in made] == passes
+    assert list(Verification(home.lake).problems()) == []
 
 
 def test_a_long_month_is_computed_in_passes(home, computations, monkeypatch):

@@ -15,10 +15,8 @@ from atlas_assets.rules.procurement.cases import (
     Case,
     Classified,
     beyond_collection,
-    cited_sql,
     dated_sql,
     reais,
-    uids_sql,
     under_nll_sql,
     valid_on,
 )
@@ -46,7 +44,7 @@ _TERMS = f"""
             max(data_assinatura) FILTER (altera_quantidade) OVER (PARTITION BY numero_controle_pncp) AS ultima
         FROM {_AMENDMENTS}
     )
-    SELECT numero_controle_pncp, list({cited_sql("termos")}) AS termos,
+    SELECT numero_controle_pncp, list(evidence_uid) AS termos,
         sum(if(quantidade AND NOT licito, greatest(valor, 0), 0)) AS acrescimos,
         sum(if(quantidade AND NOT licito, greatest(-valor, 0), 0)) AS supressoes,
         sum(if(quantidade = licito, greatest(valor, 0), 0)) AS mistos,
@@ -62,15 +60,18 @@ def _sql(facts: Facts) -> str:
     addition, refurbishing, reduction = (dated_sql(facts, p.name, "c.data_assinatura") for p in _PARAMETERS)
     return f"""
         WITH contratos AS (
-            SELECT c.*, t.* EXCLUDE (numero_controle_pncp), {under_nll_sql("p")} AS nll, {cited_sql("p")} AS compra,
+            SELECT c.*, t.* EXCLUDE (numero_controle_pncp),
                 CASE WHEN t.numero_controle_pncp IS NOT NULL OR valor_global <> valor_inicial
                     THEN regexp_matches({plain_sql("c.objeto")}, '\\breformas?\\b') END AS reforma,
                 if(reforma, {refurbishing}, {addition}) AS limite, {reduction} AS limite_de_supressao,
                 valor_inicial + coalesce(reajustes, 0) AS base
             FROM {CONTRACTS} c LEFT JOIN ({_TERMS}) t USING (numero_controle_pncp)
-            LEFT JOIN {PURCHASES} p ON p.numero_controle_pncp = c.numero_controle_compra
         )
-        SELECT *, CASE WHEN NOT nll OR data_assinatura < DATE '{NLL_START}' THEN 'outra_lei'
+        SELECT comprador, ano, ente_codigo, numero_controle_pncp, fornecedor_raiz, data_assinatura, valor_inicial, base,
+            acrescimos, supressoes, reajustes, limite, limite_de_supressao, reforma, numero_controle_compra,
+            evidence_uid, termos,
+            CASE WHEN numero_controle_compra IN (SELECT numero_controle_pncp FROM {PURCHASES} p
+                WHERE NOT {under_nll_sql("p")}) OR data_assinatura < DATE '{NLL_START}' THEN 'outra_lei'
             WHEN (base > 0) IS NOT TRUE OR limite IS NULL THEN 'sem_valor'
             WHEN declarado IS NULL THEN CASE WHEN valor_global = base THEN 'estavel'
                 WHEN (valor_global > 0) IS NOT TRUE THEN 'sem_valor'
@@ -107,7 +108,7 @@ def _finding(facts: Facts, contracts: Classified, row: dict[str, Any]) -> Compar
         value=over[0][1],
         supplier=row["fornecedor_raiz"],
         parameters=valid_on(facts, [row["data_assinatura"]], addition.name, _REDUCTION.name),
-        inputs=[row, *row["termos"], *filter(None, [row["compra"]])],
+        inputs=row["citados"],
         steps=[
             Step("Valor inicial", row["valor_inicial"], "BRL"),
             Step("Reajustes até a última alteração de quantidade", row["reajustes"], "BRL"),
@@ -121,8 +122,11 @@ def _finding(facts: Facts, contracts: Classified, row: dict[str, Any]) -> Compar
 
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
-    contracts = Classified(facts, _CASES, _sql(facts), uids_sql("termos", "[compra]"))
-    yield from (_finding(facts, contracts, row) for row in contracts.findings())
+    contracts = Classified(facts, _CASES, _sql(facts))
+    facts.con.execute(f"""CREATE OR REPLACE TEMP TABLE devidos AS
+        SELECT d.*, {under_nll_sql("p")} AS nll, [d.evidence_uid, p.evidence_uid] || termos AS citados
+        FROM devidos d LEFT JOIN {PURCHASES} p ON p.numero_controle_pncp = numero_controle_compra""")
+    yield from (_finding(facts, contracts, row) for row in contracts.findings(CONTRACTS, PURCHASES, _AMENDMENTS))
     yield from contracts.summaries(buyer_years(facts), "contrato(s)")
 
 

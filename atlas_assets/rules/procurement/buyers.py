@@ -1,5 +1,6 @@
 """One buyer's year of records: what the record-level rules summarise."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -8,6 +9,7 @@ from typing import Any
 
 from atlas_assets.brazil import ibge
 from atlas_assets.brazil.dates import month_end
+from atlas_assets.domain.inputs import once
 from atlas_assets.rules.facts import SET_SUMMARY_SQL, Facts
 from atlas_assets.rules.model import Comparison, InputSet, State, collect_command
 from atlas_assets.sources import all_sources
@@ -120,17 +122,25 @@ _ORIGINS = {
 
 
 def buyer_years(facts: Facts, table: str = CONTRACTS) -> dict[tuple[str, int], BuyerYear]:
+    """Hashing a buyer's records is slow, so each is done once for all the rules, whose slices mostly overlap."""
     source, kind, told, listing = _ORIGINS[table]
-
-    def compute() -> dict[tuple[str, int], BuyerYear]:
-        found, completeness = {}, told(facts, table, kind)
-        sql = f"""SELECT comprador, ano, CASE WHEN min(ente_codigo) = max(ente_codigo) THEN min(ente_codigo) END,
-            {f"list(DISTINCT {listing})" if listing else "[]"}, {SET_SUMMARY_SQL}
-            FROM {table} GROUP BY comprador, ano ORDER BY 1, 2"""
-        for buyer, year, ente, read, count, digest in facts.con.execute(sql).fetchall():
-            records = InputSet(table, {"comprador": buyer, "ano": year}, count, digest)
-            found[buyer, year] = BuyerYear(buyer, year, ente, completeness(ente, year, read), records, source)
-        return found
-
-    published = {"tce-rs": RS_PUBLISHED, "tce-sp": SP_PUBLISHED}.get(source, table)
-    return facts.once(table, ("buyer_years", *(p.id for p in facts.of(published))), compute)
+    read = [*facts.of(table), *facts.of({"tce-rs": RS_PUBLISHED, "tce-sp": SP_PUBLISHED}.get(source, table))]
+    known: dict[int, dict[str, BuyerYear]] = {
+        year: once(facts.shared, (table, year, frozenset(p.id for p in read if year in p.years or p.is_of(year))), dict)
+        for year in map(int, facts.partitions)
+    }
+    listed = f"SELECT DISTINCT comprador, ano FROM {table} WHERE ano IN ({', '.join(map(str, known))}) ORDER BY ALL"
+    keys = facts.con.execute(listed).fetchall()
+    with once(facts.shared, table, threading.Lock):
+        if missing := [(buyer, year) for buyer, year in keys if buyer not in known[year]]:
+            sql = f"""SELECT comprador, ano, CASE WHEN min(ente_codigo) = max(ente_codigo) THEN min(ente_codigo) END,
+                    {f"list(DISTINCT {listing})" if listing else "[]"}, {SET_SUMMARY_SQL}
+                FROM {table} SEMI JOIN (SELECT unnest(?) AS comprador, unnest(?) AS ano) USING (comprador, ano)
+                GROUP BY comprador, ano"""
+            completeness = told(facts, table, kind)
+            for buyer, year, ente, lists, *summary in facts.con.execute(
+                sql, [*map(list, zip(*missing, strict=True))]
+            ).fetchall():
+                records = InputSet(table, {"comprador": buyer, "ano": year}, *summary)
+                known[year][buyer] = BuyerYear(buyer, year, ente, completeness(ente, year, lists), records, source)
+    return {(buyer, year): known[year][buyer] for buyer, year in keys}

@@ -75,33 +75,29 @@ def summary(facts: Facts, buyer: BuyerYear, noun: str, counts: Mapping[Case, int
 
 
 class Classified:
-    """`sql` gives one row for each record, with `comprador`, `ano` and `caso`, a key of `cases`.
+    """`sql` gives one row for each record, with `comprador`, `ano`, and `caso`, a key of `cases`.
 
-    Where a finding follows from the records that it cites and nothing else, `cites` is SQL for their evidence uids,
-    the record's own first. An update then leaves the findings about unchanged records as they are.
+    Its other columns are read for every record, and kept for those that are findings, in the table `devidos`.
     """
 
-    def __init__(self, facts: Facts, cases: Mapping[str, Case], sql: str, cites: str | None = None) -> None:
-        self._facts, self._cases, self._cites = facts, cases, facts.standing and cites
+    def __init__(self, facts: Facts, cases: Mapping[str, Case], sql: str) -> None:
+        self._facts, self._cases = facts, cases
         self._counts: dict[tuple[str, int], Counter[Case]] = defaultdict(Counter)
-        names = [name for name, case in cases.items() if case.state not in TOTALS]
-        self._is_finding = f"caso IN ({', '.join(map(literal, names))})"
-        facts.con.execute(f"""CREATE TEMP VIEW casos AS {sql};
+        names = ", ".join(literal(name) for name, case in cases.items() if case.state not in TOTALS)
+        facts.con.execute(f"""
             CREATE TEMP TABLE contados AS SELECT comprador, ano, caso, count(*) AS quantos,
-                list(if({self._is_finding}, {self._cites or "NULL"}, NULL)) FILTER ({self._is_finding}) AS achados
-            FROM casos GROUP BY ALL""")
+                list(casos) FILTER (caso IN ({names})) AS achados FROM ({sql}) casos GROUP BY ALL;
+            CREATE TEMP TABLE devidos AS SELECT achado.* FROM (SELECT unnest(achados) AS achado FROM contados)""")
         for buyer, year, name, count in facts.con.execute("SELECT * EXCLUDE (achados) FROM contados").fetchall():
             self._counts[buyer, year][cases[name]] += count
 
-    def findings(self) -> list[dict[str, Any]]:
-        """The rows that a person should look at, but for those whose findings stand."""
-        facts, wanted = self._facts, self._is_finding
-        facts.con.execute("CREATE TEMP TABLE devidos AS SELECT unnest(achados) AS citados FROM contados")
-        if self._cites:
-            facts.keep_findings("devidos")
-            wanted = "evidence_uid IN (SELECT citados[1] FROM devidos)"
-        any_due = facts.rows("SELECT 1 FROM devidos LIMIT 1")
-        return facts.rows(f"FROM casos WHERE {wanted} ORDER BY urn") if any_due else []
+    def findings(self, *tables: str) -> Iterator[dict[str, Any]]:
+        """For findings that follow from the records in their `citados`, which are of `tables`, and nothing else.
+
+        An update leaves those about unchanged records as they are.
+        """
+        self._facts.keep_findings("devidos")
+        return self._facts.citing("devidos", *tables)
 
     def finding(self, row: Mapping[str, Any], reason: str, **details: Any) -> Comparison:
         state = self._cases[row["caso"]].state
@@ -111,17 +107,6 @@ class Classified:
 
     def summaries(self, buyers: Mapping[tuple[str, int], BuyerYear], noun: str) -> Iterator[Comparison]:
         return (summary(self._facts, buyer, noun, self._counts[key]) for key, buyer in buyers.items())
-
-
-def cited_sql(alias: str) -> str:
-    """A joined row as one value, which `Comparison.inputs` takes; null when the join found none."""
-    fields = ", ".join(f"'{name}': {alias}.{name}" for name in ("urn", "content_hash", "evidence_uid"))
-    return f"CASE WHEN {alias}.urn IS NOT NULL THEN {{{fields}}} END"
-
-
-def uids_sql(*cited: str) -> str:
-    """A `Classified`'s `cites`: the row's own uid, and those in these lists of `cited_sql`."""
-    return f"[evidence_uid] || [c.evidence_uid FOR c IN list_concat({', '.join(cited)}) IF c IS NOT NULL]"
 
 
 def under_nll_sql(alias: str) -> str:

@@ -79,10 +79,10 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
     whole = [f"{buyer.buyer}:{buyer.year}" for buyer in buyers.values() if buyer.coverage]
     facts.con.execute("CREATE TEMP TABLE completos AS SELECT ?::VARCHAR[] AS anos", [whole])
     commitments, key = Classified(facts, _CASES, _sql(facts)), ", ".join(_KEY)
-    if found := commitments.findings():
+    if found := facts.rows("FROM devidos ORDER BY urn"):
         events = defaultdict(list)
         for event in facts.rows(f"""SELECT {key}, urn, content_hash, evidence_uid FROM {_ROWS}
-            SEMI JOIN (FROM casos WHERE caso = 'excede') USING ({key})"""):
+            SEMI JOIN devidos USING ({key})"""):
             events[*(event[name] for name in _KEY)].append(event)
         yield from (_finding(facts, commitments, row, events[*(row[name] for name in _KEY)]) for row in found)
     yield from commitments.summaries(buyers, "empenho(s)")

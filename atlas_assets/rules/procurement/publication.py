@@ -16,9 +16,7 @@ from atlas_assets.rules.procurement.cases import (
     Case,
     Classified,
     beyond_collection,
-    cited_sql,
     dated_sql,
-    uids_sql,
     under_nll_sql,
     valid_on,
 )
@@ -30,6 +28,7 @@ _AFTER_TENDER, _AFTER_DIRECT, _SMALL_TOWN, _TOLERANCE, _YEAR_TYPO = _PARAMETERS 
     policy("dias_uteis_de_tolerancia", 3, "os feriados e pontos facultativos de cada órgão não são conhecidos"),
     policy("dias_ate_a_vigencia", 360, "uma vigência que só começa depois disto sugere erro no ano da assinatura"),
 )
+_OBSERVATIONS = "atlas_observations"
 _LAST_DAY_OF_OLD_LAWS = date(2023, 12, 30)  # art. 193
 _DOUBTS = {
     "tolerado": " Feriados locais, que o Atlas não conhece, podem explicar a diferença.",
@@ -94,12 +93,12 @@ def _sql(facts: Facts) -> str:
     tender, direct, small, tolerance, typo = (dated_sql(facts, p.name, "data_assinatura") for p in _PARAMETERS)
     return f"""
         WITH habitantes AS (
-            SELECT codigo_ibge, valor AS populacao, {cited_sql("o")} AS censo FROM atlas_observations o
+            SELECT codigo_ibge, valor AS populacao, evidence_uid AS censo FROM {_OBSERVATIONS}
             WHERE indicador IN ('populacao_censo', 'populacao_estimada') AND ano_base >= {NLL_START.year} AND valor > 0
             QUALIFY row_number() OVER (PARTITION BY codigo_ibge ORDER BY valor, urn) = 1
         ), origens AS (
             SELECT numero_controle_pncp AS numero_controle_compra, {under_nll_sql("p")} AS nll,
-                {cited_sql("p")} AS compra, CASE WHEN modalidade_id IN (8, 9, 12) THEN true
+                evidence_uid AS compra, CASE WHEN modalidade_id IN (8, 9, 12) THEN true
                     WHEN modalidade_id IN (1, 2, 3, 4, 5, 6, 7, 13) THEN false END AS direta
             FROM {PURCHASES} p
         ), contratos AS (
@@ -112,9 +111,10 @@ def _sql(facts: Facts) -> str:
             LEFT JOIN calendario assinatura ON assinatura.dia = data_assinatura
             LEFT JOIN calendario vespera ON vespera.dia + 1 = data_publicacao
         )
-        SELECT comprador, ano, ente_codigo, numero_controle_pncp, fornecedor_raiz, urn, content_hash, evidence_uid,
-            data_assinatura, data_publicacao, data_vigencia_inicio, direta, compra, censo, inicio, dias, prazo,
-            pode_ser_dispensado, CASE WHEN data_assinatura IS NULL THEN 'sem_data'
+        SELECT comprador, ano, ente_codigo, numero_controle_pncp, fornecedor_raiz, data_assinatura, data_publicacao,
+            data_vigencia_inicio, direta, inicio, dias, prazo,
+            [evidence_uid, compra, if(pode_ser_dispensado, censo, NULL)] AS citados,
+            CASE WHEN data_assinatura IS NULL THEN 'sem_data'
             WHEN pode_ser_dispensado AND populacao <= {small} THEN 'pequeno'
             WHEN NOT nll OR prazo IS NULL THEN 'outra_lei'
             WHEN data_publicacao >= data_assinatura AND dias <= if(direta IS NULL, {direct}, prazo) THEN 'no_prazo'
@@ -158,15 +158,16 @@ def _finding(facts: Facts, contracts: Classified, working_days: list[date], row:
         value=None if row["caso"] == "antes" else Decimal(row["dias"]),
         supplier=row["fornecedor_raiz"],
         parameters=valid_on(facts, [signed], deadline.name, _SMALL_TOWN.name, _TOLERANCE.name, _YEAR_TYPO.name),
-        inputs=[row, *filter(None, (row["compra"], row["pode_ser_dispensado"] and row["censo"]))],
+        inputs=row["citados"],
         steps=steps,
     )
 
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
     working_days = _declare_calendar(facts)
-    contracts = Classified(facts, _CASES, _sql(facts), uids_sql("[compra, if(pode_ser_dispensado, censo, NULL)]"))
-    yield from (_finding(facts, contracts, working_days, row) for row in contracts.findings())
+    contracts = Classified(facts, _CASES, _sql(facts))
+    for row in contracts.findings(CONTRACTS, PURCHASES, _OBSERVATIONS):
+        yield _finding(facts, contracts, working_days, row)
     yield from contracts.summaries(buyer_years(facts), "contrato(s)")
 
 
@@ -193,7 +194,7 @@ PUBLICATION_DEADLINE = Rule(
     evaluate=_evaluate,
     sources=("pncp", "pncp-contratacoes", "ibge"),
     driven_by=(CONTRACTS,),
-    also_reads=(PURCHASES, "atlas_observations"),
+    also_reads=(PURCHASES, _OBSERVATIONS),
     unit="dias úteis",
     slicing=by_buyer(CONTRACTS, reach=CONTRACTS_OF_PURCHASES),
 )

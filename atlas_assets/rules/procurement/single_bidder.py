@@ -8,7 +8,7 @@ from typing import Any
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
 from atlas_assets.rules.procurement.buyers import RS_PUBLISHED, RS_TENDERS, buyer_years
-from atlas_assets.rules.procurement.cases import Case, Classified, beyond_collection, cited_sql
+from atlas_assets.rules.procurement.cases import Case, Classified, beyond_collection
 
 _BIDDERS = "atlas_licitantes"
 _CASES = {
@@ -21,14 +21,16 @@ _CASES = {
     "unico": Case(State.REV, "com um único licitante"),
 }
 _SQL = f"""
-    SELECT *, CASE WHEN NOT competitiva THEN 'sem_disputa'
+    SELECT comprador, ano, ente_codigo, licitacao_id, modalidade_nome, numero, orgao_nome, orgao_codigo,
+        data_homologacao, licitantes, linhas, raiz, list_concat([evidence_uid], uids) AS citados,
+        CASE WHEN NOT competitiva THEN 'sem_disputa'
         WHEN data_homologacao IS NULL AND fase IS DISTINCT FROM 'ADH' THEN 'aberta'
         WHEN licitantes > 1 THEN 'varios' WHEN competitiva IS NULL THEN 'desconhecida'
         WHEN licitantes IS NULL THEN 'sem_licitantes' WHEN lida IS NULL THEN 'incompleta' ELSE 'unico' END AS caso
     FROM {RS_TENDERS} LEFT JOIN (
         SELECT licitacao_id, count(DISTINCT coalesce(fornecedor_raiz, urn)) AS licitantes, count(*) AS linhas,
-            min(fornecedor_raiz) AS raiz, list({cited_sql("b")}) AS citados
-        FROM {_BIDDERS} b GROUP BY ALL) USING (licitacao_id)
+            min(fornecedor_raiz) AS raiz, list(evidence_uid) AS uids
+        FROM {_BIDDERS} GROUP BY ALL) USING (licitacao_id)
     LEFT JOIN (SELECT unnest(listas) AS lida FROM completas) ON lida = orgao_codigo || ':' || ano"""
 
 
@@ -41,7 +43,7 @@ def _finding(tenders: Classified, row: dict[str, Any]) -> Comparison:
         scope={"licitacao": row["licitacao_id"]},
         value=Decimal(1),
         supplier=row["raiz"],
-        inputs=[row, *row["citados"]],
+        inputs=row["citados"],
         steps=[
             Step("Homologação", row["data_homologacao"]),
             Step("Licitantes informados", row["linhas"]),
@@ -56,7 +58,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
     whole = [f"{body}:{year}" for body, year in bodies if covered.readings(body, date(year, 1, 1))]
     facts.con.execute("CREATE TEMP TABLE completas AS SELECT ?::VARCHAR[] AS listas", [whole])
     tenders = Classified(facts, _CASES, _SQL)
-    yield from (_finding(tenders, row) for row in tenders.findings())
+    yield from (_finding(tenders, row) for row in tenders.findings(RS_TENDERS, _BIDDERS))
     yield from tenders.summaries(buyer_years(facts, RS_TENDERS), "licitação(ões)")
 
 

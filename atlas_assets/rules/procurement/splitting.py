@@ -1,17 +1,23 @@
 """Rule 10: waivers that are each below the limit, and reach it together."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from atlas_assets.domain.names import plain_sql
+from atlas_assets.domain.names import mentions_sql
 from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
-from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, PURCHASES_OF_CONTRACTS, buyer_years
+from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, buyer_years
 from atlas_assets.rules.procurement.cases import Case, Classified, collecting, dated_sql, reais, valid_on
-from atlas_assets.rules.procurement.waivers import LIMIT_NAMES, LIMITS, SET_ASIDE, VEHICLE_UPKEEP, declare_waivers
+from atlas_assets.rules.procurement.waivers import (
+    DAY_SQL,
+    LIMIT_NAMES,
+    LIMITS,
+    SET_ASIDE,
+    VEHICLE_UPKEEP,
+    declare_waivers,
+)
 
 _CASES = {
     **SET_ASIDE,
@@ -27,22 +33,22 @@ _VEHICLE = "veicul|frota|automov|onibus|caminh|ambulancia|viatura|motocicleta"
 _UNIT = "comprador, orgao_cnpj, unidade_codigo, exercicio, inciso"
 
 
-def _declare_sums(facts: Facts) -> None:
+def _declare_sums(facts: Facts, needed: str) -> None:
     """`parcelas` has a supplier's part of each purchase, where that supplier's parts reach the limit."""
-    what = plain_sql("objeto")
     facts.con.execute(f"""
         CREATE TEMP TABLE dispensas AS
         SELECT numero_controle_pncp, comprador, ano, ente_codigo, orgao_cnpj, unidade_codigo, unidade_nome, inciso, dia,
-            urn, content_hash, evidence_uid, year(dia) AS exercicio, limite * coalesce(fator, 1) AS teto, fornecedores,
+            evidence_uid, year(dia) AS exercicio, limite * coalesce(fator, 1) AS teto, fornecedores,
             coalesce(homologado, nullif(contratado, 0)) AS total,
             CASE WHEN afastada IS NOT NULL THEN afastada WHEN total IS NULL THEN 'sem_valor'
                 WHEN total >= teto THEN 'sozinha'
                 WHEN total <= {dated_sql(facts, VEHICLE_UPKEEP[0].name, "dia")}
-                    AND regexp_matches({what}, '{_UPKEEP}') AND regexp_matches({what}, '{_VEHICLE}') THEN 'veiculo'
+                    AND {mentions_sql("objeto", _VEHICLE)} AND {mentions_sql("objeto", _UPKEEP)} THEN 'veiculo'
             END AS fora
         FROM compras LEFT JOIN (
             SELECT numero_controle_pncp, sum(valor) AS contratado, count(DISTINCT fornecedor) AS fornecedores
-            FROM assinados GROUP BY ALL) USING (numero_controle_pncp);
+            FROM assinados GROUP BY ALL) USING (numero_controle_pncp)
+        WHERE {needed};
         CREATE TEMP TABLE parcelas AS
         WITH partes AS (
             SELECT numero_controle_pncp, {_UNIT}, fornecedor, min(teto) AS teto,
@@ -54,11 +60,18 @@ def _declare_sums(facts: Facts) -> None:
         QUALIFY count(*) OVER w > 1 AND sum(parte) OVER w >= max(teto) OVER w""")
 
 
-_PARTS = """
-    SELECT * FROM dispensas JOIN (
+_SUMS = f"""
+    SELECT comprador, max(ano) AS ano,
+        flatten(list(list_prepend(evidence_uid, contratos))) AS citados, list_sort(list(
+        struct_pack(dia, numero_controle_pncp, parte, teto, ano, ente_codigo, unidade_nome, raiz, contratos, {_UNIT})
+    )) AS partes
+    FROM dispensas JOIN (
         SELECT numero_controle_pncp, fornecedor, parte, min(fornecedor_raiz) AS raiz, list(contrato) AS contratos
         FROM parcelas JOIN assinados USING (numero_controle_pncp, fornecedor) GROUP BY ALL) USING (numero_controle_pncp)
-    ORDER BY dia, numero_controle_pncp, fornecedor"""
+    GROUP BY {_UNIT}, fornecedor"""
+# A part also depends on whether its purchase has other suppliers, whose contracts are not cited.
+_SAME_PARTS = """try_cast((manifesto ->> '$.calculo[*].valor')[2:-3] AS DECIMAL(24, 4)[])
+    = [p.parte::DECIMAL(24, 4) FOR p IN partes]"""
 _SQL = f"""
     SELECT comprador, ano, CASE WHEN fora IS NOT NULL THEN fora
         WHEN numero_controle_pncp IN (SELECT numero_controle_pncp FROM parcelas) THEN 'somada'
@@ -67,7 +80,7 @@ _SQL = f"""
     FROM dispensas"""
 
 
-def _finding(facts: Facts, parts: list[dict[str, Any]]) -> Comparison:
+def _finding(facts: Facts, parts: list[dict[str, Any]], cited: list[dict[str, Any]]) -> Comparison:
     first, total, limit = parts[0], Decimal(sum(part["parte"] for part in parts)), max(part["teto"] for part in parts)
     return Comparison(
         first["ente_codigo"],
@@ -79,14 +92,15 @@ def _finding(facts: Facts, parts: list[dict[str, Any]]) -> Comparison:
         scope={
             **{name: first[name] for name in ("orgao_cnpj", "unidade_codigo", "exercicio", "inciso")},
             # A person is named by a contract, since what tells people apart is never published.
-            "fornecedor": first["raiz"] or min(contract["urn"] for contract in first["contratos"]),
+            "fornecedor": first["raiz"]
+            or min(row["urn"] for row in cited if row["evidence_uid"] in first["contratos"]),
         },
         value=total,
         level="achado",
         buyer=first["comprador"],
         supplier=first["raiz"],
         parameters=valid_on(facts, [p["dia"] for p in parts], LIMIT_NAMES[first["inciso"]], VEHICLE_UPKEEP[0].name),
-        inputs=[row for part in parts for row in (part, *part["contratos"])],
+        inputs=cited,
         steps=[
             Step("Unidade gestora", first["unidade_nome"] or first["unidade_codigo"]),
             *(Step(f"Dispensa {part['numero_controle_pncp']}", part["parte"], "BRL") for part in parts),
@@ -96,13 +110,23 @@ def _finding(facts: Facts, parts: list[dict[str, Any]]) -> Comparison:
     )
 
 
+def _added_to(purchases: str) -> str:
+    """SQL for the years and buyers of all that these purchases may be added to."""
+    return f"""SELECT ano, comprador AS fatia FROM {PURCHASES}
+        WHERE (comprador, year({DAY_SQL})) IN (SELECT (comprador, year({DAY_SQL})) FROM {purchases})"""
+
+
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
-    declare_waivers(facts)
-    _declare_sums(facts)
-    groups = defaultdict(list)
-    for part in facts.rows(_PARTS):
-        groups[*(part[name] for name in _UNIT.split(", ")), part["fornecedor"]].append(part)
-    yield from (_finding(facts, parts) for parts in groups.values())
+    years = f"ano IN ({', '.join(str(int(year)) for year in facts.partitions)})"
+    facts.con.execute(f"""CREATE TEMP TABLE exercicios AS
+        SELECT DISTINCT comprador, year({DAY_SQL}) AS exercicio FROM {PURCHASES} WHERE {years}""")
+    needed = f"(comprador, year({DAY_SQL})) IN (FROM exercicios)"
+    declare_waivers(facts, needed)
+    _declare_sums(facts, needed)
+    facts.con.execute(f"CREATE TEMP TABLE somas AS FROM ({_SUMS}) WHERE {years}")
+    facts.keep_findings("somas", _SAME_PARTS)
+    for row in facts.citing("somas", PURCHASES, CONTRACTS):
+        yield _finding(facts, row["partes"], row["citados"])
     yield from Classified(facts, _CASES, _SQL).summaries(buyer_years(facts, PURCHASES), "contratação(ões)")
 
 
@@ -126,6 +150,12 @@ SPLITTING = Rule(
     also_reads=(PURCHASES, CONTRACTS),  # a year's last purchases are published in the next
     unit="BRL",
     slicing=by_buyer(
-        PURCHASES, reach={CONTRACTS: f"SELECT NULL AS ano, fatia FROM ({PURCHASES_OF_CONTRACTS[CONTRACTS]})"}
+        PURCHASES,
+        reach={
+            PURCHASES: _added_to("mudadas"),
+            CONTRACTS: _added_to(
+                f"{PURCHASES} WHERE numero_controle_pncp IN (SELECT numero_controle_compra FROM mudadas)"
+            ),
+        },
     ),
 )

@@ -7,7 +7,7 @@ from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step
 from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES, PURCHASES_OF_CONTRACTS, buyer_years
-from atlas_assets.rules.procurement.cases import Case, Classified, reais, uids_sql, valid_on
+from atlas_assets.rules.procurement.cases import Case, Classified, reais, valid_on
 from atlas_assets.rules.procurement.waivers import LIMIT_NAMES, LIMITS, SET_ASIDE, declare_waivers, limit_sql
 
 _CASES = {
@@ -20,6 +20,7 @@ _CASES = {
     "plurianual": Case(State.REV, "plurianual(is), abaixo do limite só em valor anual"),
     "acima": Case(State.OUT, "com valor homologado igual ou superior ao limite"),
 }
+_UNSIGNED = "Nenhum contrato dela foi coletado, de modo que o prazo não foi considerado."
 _DOUBTS = {
     "estimativa": "Ainda não há valor homologado, que é o que conta.",
     "dois_anos": "A compra atravessa a virada do ano, e o valor fica abaixo do limite mais recente.",
@@ -41,7 +42,10 @@ def _sql(facts: Facts) -> str:
                 maior * CASE WHEN fator IS NULL THEN 2 ELSE 1 END AS maximo
             FROM compras LEFT JOIN contratos USING (numero_controle_pncp)
         )
-        SELECT *, CASE WHEN afastada IS NOT NULL THEN afastada
+        SELECT comprador, ano, ente_codigo, numero_controle_pncp, fornecedor_raiz, homologado, valor_total_estimado,
+            dia, data_publicacao, primeira, ultima, dias, inciso, fator, menor, maximo,
+            list_concat([evidence_uid], contratos) AS citados,
+            CASE WHEN afastada IS NOT NULL THEN afastada
             WHEN homologado IS NULL THEN CASE WHEN valor_total_estimado >= menor THEN 'estimativa' ELSE 'sem_valor' END
             WHEN homologado < menor THEN 'abaixo'
             WHEN maior IS NULL THEN 'sem_limite'
@@ -67,7 +71,7 @@ def _finding(facts: Facts, purchases: Classified, row: dict[str, Any]) -> Compar
         steps.append(Step("Maior limite que pode valer", row["maximo"], "BRL"))
     if row["caso"] == "plurianual":
         steps.append(Step(f"Valor × 365 ÷ {row['dias']} dias de vigência", round(value * 365 / row["dias"], 2), "BRL"))
-    unsigned = "" if row["contratos"] else "Nenhum contrato dela foi coletado, de modo que o prazo não foi considerado."
+    unsigned = "" if row["citados"][1:] else _UNSIGNED
     reason = (
         f"Dispensa pelo art. 75, {row['inciso']}, com valor {which} de {reais(value)}; a lei pede valor inferior a "
         f"{reais(row['menor'])}. {_DOUBTS.get(row['caso'], unsigned)}"
@@ -79,15 +83,16 @@ def _finding(facts: Facts, purchases: Classified, row: dict[str, Any]) -> Compar
         value=value,
         supplier=row["fornecedor_raiz"],
         parameters=valid_on(facts, days, LIMIT_NAMES[row["inciso"]]),
-        inputs=[row, *(row["contratos"] or ())],
+        inputs=row["citados"],
         steps=steps,
     )
 
 
 def _evaluate(facts: Facts) -> Iterator[Comparison]:
-    declare_waivers(facts)
-    purchases = Classified(facts, _CASES, _sql(facts), uids_sql("contratos"))
-    yield from (_finding(facts, purchases, row) for row in purchases.findings())
+    lowest = min(p.value for p in facts.parameters)  # below every limit, no contract can change the case
+    declare_waivers(facts, f"greatest(valor_total_homologado, valor_total_estimado) >= {lowest:f}")
+    purchases = Classified(facts, _CASES, _sql(facts))
+    yield from (_finding(facts, purchases, row) for row in purchases.findings(PURCHASES, CONTRACTS))
     yield from purchases.summaries(buyer_years(facts, PURCHASES), "contratação(ões)")
 
 

@@ -7,7 +7,7 @@ from atlas_assets.domain.names import plain_sql
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Parameter, State
 from atlas_assets.rules.procurement.buyers import CONTRACTS, PURCHASES
-from atlas_assets.rules.procurement.cases import NLL_START, Case, beyond_collection, cited_sql, dated_sql
+from atlas_assets.rules.procurement.cases import NLL_START, Case, beyond_collection, dated_sql
 
 # The act in force each year, with its figures for inciso I, inciso II and § 7º.
 _YEARS = {
@@ -46,6 +46,8 @@ SET_ASIDE = {
         lambda buyer: "atlas rules apply",
     ),
 }
+DAY_SQL = f"""CASE WHEN ano_compra BETWEEN {NLL_START.year} AND ano - 1 THEN make_date(ano_compra, 12, 31)
+    ELSE data_publicacao END"""
 _INDIRECT = r"\b(autarquia|autonom[oa]|fundacao|instituto|agencia|consorcio|companhia|empresa)\b"
 _DIRECT = (
     r"\b(municipio|prefeitura|camara|fundo|secretaria|governo|ministerio|tribunal|justica|assembleia|senado"
@@ -58,32 +60,35 @@ def limit_sql(facts: Facts, day: str) -> str:
     return f"CASE inciso WHEN 'I' THEN {first} WHEN 'II' THEN {second} END"
 
 
-def declare_waivers(facts: Facts) -> None:
-    """Declares `compras`, every purchase, and `assinados`, the contracts of those that are waivers.
+def declare_waivers(facts: Facts, needed: str) -> None:
+    """Declares `compras`, every purchase, and `assinados`, the contracts of the waivers that are `needed`.
 
-    `dia` is the purchase's date, `fator` 2 for a consortium, 1 for direct administration and null for a body
-    that may be an executive agency (§ 2º), and `afastada` a key of `SET_ASIDE` or null.
+    `dia` is the purchase's date, and `afastada` a key of `SET_ASIDE` or null. For those waivers, `fator` is 2 for a
+    consortium, 1 for direct administration and null for a body that may be an executive agency (§ 2º).
     """
     names = plain_sql("concat_ws(' ', orgao_nome, unidade_nome)")
+    waivers = f"{PURCHASES} WHERE amparo_codigo IN (18, 19) AND {needed}"
     facts.con.execute(f"""
+        CREATE TEMP TABLE fatores AS
+        SELECT orgao_nome AS orgao, unidade_nome AS unidade,
+            CASE WHEN contains({plain_sql("orgao_nome")}, 'consorcio') THEN 2
+                WHEN regexp_matches({names}, '{_DIRECT}') AND NOT regexp_matches({names}, '{_INDIRECT}') THEN 1
+            END AS fator
+        FROM (SELECT DISTINCT orgao_nome, unidade_nome FROM {waivers});
         CREATE TEMP VIEW compras AS
-        SELECT *, CASE amparo_codigo WHEN 18 THEN 'I' WHEN 19 THEN 'II' END AS inciso,
-            CASE WHEN ano_compra BETWEEN {NLL_START.year} AND ano - 1 THEN make_date(ano_compra, 12, 31)
-                ELSE data_publicacao END AS dia,
+        SELECT *, CASE amparo_codigo WHEN 18 THEN 'I' WHEN 19 THEN 'II' END AS inciso, {DAY_SQL} AS dia,
             {limit_sql(facts, "dia")} AS limite,
             CASE WHEN valor_total_homologado > 0 THEN valor_total_homologado END AS homologado,
-            CASE WHEN inciso IS NULL THEN NULL WHEN contains({plain_sql("orgao_nome")}, 'consorcio') THEN 2
-                WHEN regexp_matches({names}, '{_DIRECT}') AND NOT regexp_matches({names}, '{_INDIRECT}') THEN 1
-            END AS fator,
             CASE WHEN amparo_codigo IS NULL AND modalidade_id = 8 THEN 'sem_amparo'
                 WHEN inciso IS NULL THEN 'outro_amparo' WHEN situacao_id IN (2, 3) THEN 'desfeita'
                 WHEN limite IS NULL THEN 'sem_limite' END AS afastada
-        FROM {PURCHASES};
+        FROM {PURCHASES} LEFT JOIN fatores
+            ON orgao IS NOT DISTINCT FROM orgao_nome AND unidade IS NOT DISTINCT FROM unidade_nome;
         CREATE TEMP TABLE assinados AS
         SELECT numero_controle_compra AS numero_controle_pncp, fornecedor_raiz, data_assinatura,
             coalesce(fornecedor_raiz, pessoa, fornecedor_documento) AS fornecedor,
             coalesce(nullif(valor_inicial, 0), valor_global) AS valor,
-            data_vigencia_fim - data_vigencia_inicio AS dias, {cited_sql("c")} AS contrato
-        FROM {CONTRACTS} c LEFT JOIN {facts.people(CONTRACTS)} USING (evidence_uid)
-        WHERE numero_controle_compra IN (SELECT numero_controle_pncp FROM {PURCHASES} WHERE amparo_codigo IN (18, 19))
+            data_vigencia_fim - data_vigencia_inicio AS dias, evidence_uid AS contrato
+        FROM {CONTRACTS} LEFT JOIN {facts.people(CONTRACTS)} USING (evidence_uid)
+        WHERE numero_controle_compra IN (SELECT numero_controle_pncp FROM {waivers})
     """)

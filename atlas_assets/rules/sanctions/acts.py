@@ -15,7 +15,6 @@ from atlas_assets.rules.procurement.buyers import (
     SP_EXPENSES,
     SP_PUBLISHED,
 )
-from atlas_assets.rules.procurement.cases import cited_sql
 
 
 class Acts(NamedTuple):
@@ -55,7 +54,7 @@ _COMMITMENTS = f"""
         QUALIFY row_number() OVER (w ORDER BY data, urn) = 1
     ), anteriores AS (
         SELECT e.urn, min((c.data_assinatura, c.urn))[1] AS assinado,
-            arg_min({cited_sql("c")}, (c.data_assinatura, c.urn)) AS anterior
+            arg_min(struct_pack(c.urn, c.content_hash, c.evidence_uid), (c.data_assinatura, c.urn)) AS anterior
         FROM empenhos e JOIN {CONTRACTS} c USING (ano, ente_codigo, fornecedor_raiz)
         WHERE e.data BETWEEN c.data_assinatura AND c.data_vigencia_fim GROUP BY ALL
     )

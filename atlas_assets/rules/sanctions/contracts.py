@@ -11,12 +11,14 @@ from typing import Any
 from atlas_assets.metadata.model import by_buyer
 from atlas_assets.rules.facts import Facts
 from atlas_assets.rules.model import Comparison, Rule, State, Step, worst
-from atlas_assets.rules.procurement.buyers import buyer_years
+from atlas_assets.rules.procurement.buyers import CONTRACTS, buyer_years
 from atlas_assets.rules.procurement.cases import Case, beyond_collection, summary
 from atlas_assets.rules.sanctions.acts import ACTS, Acts
 from atlas_assets.rules.sanctions.parties import Buyer, Towns
 from atlas_assets.rules.sanctions.reach import Occasion, assess
 from atlas_assets.rules.sanctions.registers import PARAMETERS, SANCTIONS, SETTLED_SQL, Gap, Registers, known_towns
+
+_REGISTERS = (SANCTIONS, "atlas_municipios", "atlas_entes")
 
 
 def _identified(rows: str, root: str, people: str) -> str:
@@ -93,6 +95,29 @@ def _cases(registers: Registers) -> dict[str, Case]:
     }
 
 
+def _matches(
+    facts: Facts, acts: Acts, registers: Registers, done: str, listed: str, suppliers: list[str]
+) -> Iterator[tuple[dict[str, Any], State, Comparison | None]]:
+    """Each act with one of these listed suppliers, its state, and its finding unless the stored one stands."""
+    facts.con.execute(
+        f"""CREATE OR REPLACE TEMP TABLE devidos AS SELECT *, list_prepend(evidence_uid, sancoes) AS citados
+        FROM {done} JOIN (SELECT quem, list(evidence_uid) AS sancoes FROM {listed} GROUP BY quem) USING (quem)
+        WHERE quem IN (SELECT unnest(?))""",
+        [suppliers],
+    )
+    # A PNCP contract's finding follows from the records that it cites, while the registers and towns are the same.
+    if acts.table == CONTRACTS and facts.standing and facts.standing.changed.isdisjoint(_REGISTERS):
+        facts.keep_findings("devidos")
+        kept = facts.rows("SELECT comprador, ano, data_assinatura, estado FROM mantidos")
+        yield from ((act, State(act["estado"]), None) for act in kept)
+    rows = facts.rows(f"FROM {listed} WHERE quem IN (SELECT quem FROM devidos) ORDER BY quem, urn")
+    sanctions = {who: list(own) for who, own in itertools.groupby(rows, lambda row: row["quem"])}
+    towns = known_towns(facts)
+    for act in facts.rows("SELECT * EXCLUDE (sancoes, citados) FROM devidos ORDER BY urn"):
+        finding = _finding(facts, act, sanctions[act["quem"]], registers, towns)
+        yield act, finding.state, finding
+
+
 def _compare(facts: Facts, acts: Acts, registers: Registers) -> Iterator[Comparison]:
     done = _identified(f"({acts.sql})", "fornecedor_raiz", facts.people(acts.published))
     listed = _identified(SANCTIONS, "cnpj_raiz", facts.people(SANCTIONS))
@@ -118,14 +143,11 @@ def _compare(facts: Facts, acts: Acts, registers: Registers) -> Iterator[Compari
         else:
             counts[buyer, year][cases["NA"] if foreign else unlisted(day)] += count
     if matched:
-        towns, theirs = known_towns(facts), "WHERE quem IN (SELECT unnest(?))"
-        rows = facts.rows(f"FROM {listed} {theirs} ORDER BY quem, urn", [list(matched)])
-        sanctions = {who: list(own) for who, own in itertools.groupby(rows, lambda row: row["quem"])}
-        for act in facts.rows(f"FROM {done} {theirs} ORDER BY urn", [list(matched)]):
-            finding = _finding(facts, act, sanctions[act["quem"]], registers, towns)
-            case = unlisted(act["data_assinatura"]) if finding.state is State.INS else cases[finding.state.name]
+        for act, state, finding in _matches(facts, acts, registers, done, listed, list(matched)):
+            case = unlisted(act["data_assinatura"]) if state is State.INS else cases[state.name]
             counts[act["comprador"], act["ano"]][case] += 1
-            yield finding
+            if finding:
+                yield finding
     for key, buyer in buyer_years(facts, acts.table).items():
         if key in counts:
             yield replace(summary(facts, buyer, acts.noun, counts[key]), scope={**buyer.scope, **acts.scope})
@@ -160,7 +182,7 @@ SANCTIONED_SUPPLIER = Rule(
     evaluate=_evaluate,
     sources=("pncp", "ceis", "cnep"),
     driven_by=tuple(dict.fromkeys(table for acts in ACTS for table in (acts.table, acts.published))),
-    also_reads=(SANCTIONS, "atlas_municipios", "atlas_entes"),
+    also_reads=_REGISTERS,
     unit="BRL",
     slicing=by_buyer(*(acts.table for acts in ACTS), reach={SANCTIONS: _REACH}),
 )

@@ -14,7 +14,7 @@ from atlas_assets.rules import engine
 from atlas_assets_tests.builders import a_contract, on
 
 DEADLINE, AMENDMENTS, WAIVERS = "pncp-publicacao-prazo", "aditivo-acima-do-limite", "dispensa-acima-do-limite"
-CONCENTRATION = "concentracao-fornecedores"
+CONCENTRATION, SPLITTING = "concentracao-fornecedores", "fracionamento-despesa"
 SIGNED = date(2025, 3, 10)
 
 
@@ -67,6 +67,38 @@ def test_a_finding_is_written_again_when_it_gains_a_record_to_cite(home, made):
     home.load("pncp", [late(3, numeroControlePncpCompra=key(other))])
     assert findings(made, WAIVERS) == [key(other)]
     assert list(Verification(home.lake).problems()) == []
+
+
+def a_waiver(number, day=SIGNED, **changes):
+    return pncp.purchase(TOWNS[0], number, Decimal(40_000), day, **pncp.waiver("II"), **changes)
+
+
+def under(purchase, number, value=40_000, supplier=COMPANIES[0]):
+    return a_contract(number, value, supplier, numeroControlePncpCompra=key(purchase))
+
+
+def test_a_sum_stands_until_one_of_its_parts_changes_even_if_its_total_does_not(home, made):
+    first, second = a_waiver(1), a_waiver(2)
+    home.load("pncp-contratacoes", [first, second])
+    home.load("pncp", [under(first, 1, 35_000), under(second, 2, 45_000)])
+    made.clear()
+    home.load("pncp-contratacoes", [a_waiver(3)])
+    assert findings(made, SPLITTING) == []
+    # With a second supplier in each purchase, a part is its own contract's value, and no longer the purchase's.
+    home.load("pncp", [under(first, 3, 1, COMPANIES[1]), under(second, 4, 1, COMPANIES[2])])
+    [found] = home.comparisons(SPLITTING, "nivel = 'achado'")
+    assert [step["valor"] for step in found["manifesto"]["calculo"][1:4]] == [35_000, 45_000, 80_000]
+
+
+def test_a_purchase_reaches_the_other_years_in_which_its_exercise_was_published(home, made):
+    early, late = a_waiver(1, date(2024, 12, 2)), a_waiver(2, anoCompra=2024)
+    home.load("pncp-contratacoes", [early, late, a_waiver(3, date(2023, 5, 2))])
+    home.load("pncp", [under(early, 1), under(late, 2)])
+    assert [row["ano"] for row in home.comparisons(SPLITTING, "nivel = 'achado'")] == [2025]
+    made.clear()
+    home.load("pncp-contratacoes", [early | {"situacaoCompraId": 2, "dataAtualizacaoGlobal": "2025-06-01T00:00:00"}])
+    assert home.comparisons(SPLITTING, "nivel = 'achado'") == []
+    assert {c.year for rule, c in made if rule == SPLITTING} == {2024, 2025}
 
 
 def test_no_finding_stands_once_the_same_evidence_is_projected_otherwise(home, monkeypatch):

@@ -10,6 +10,7 @@ from atlas_assets.demo.players.sanctions import FINED, IMPEDIMENT, UNFIT, regist
 from atlas_assets.demo.world import COMPANIES, TOWNS, Company, Town
 from atlas_assets.publish.verify import Verification
 from atlas_assets.rules import engine
+from atlas_assets.rules.sanctions import contracts
 from atlas_assets_tests.builders import a_contract, a_sanction, ceis, on
 
 RULE = "sancao-vigente-contrato"
@@ -60,6 +61,17 @@ def test_a_register_s_first_complete_file_reaches_every_buyer(home):
     begin(home)
     home.load("cnep", register_csv("CNEP", [a_sanction(2, COMPANIES[5], FINED)]), **on("2025-06-01"))
     assert [row["motivo"].endswith("em CEIS, CNEP.") for row in home.comparisons(RULE)] == [True] * 3
+
+
+def test_a_new_contract_leaves_its_buyer_s_other_findings_as_they_are(home, monkeypatch):
+    begin(home, a_sanction(1, COMPANIES[0]))
+    written, real = [], contracts._finding
+    monkeypatch.setattr(contracts, "_finding", lambda facts, act, *rest: written.append(act) or real(facts, act, *rest))
+    home.load("pncp", [a_contract(2, signed=date(2023, 12, 1)), a_contract(3)])
+    assert sorted(act["escopo"]["contrato"][-6] for act in written) == ["2", "3"]
+    [summary] = home.comparisons(RULE, f"nivel = 'resumo' AND ano = 2025 AND codigo_ibge = '{A}'")
+    assert "2 com sanção vigente" in summary["motivo"]
+    assert list(Verification(home.lake).problems()) == []
 
 
 @pytest.mark.slow
