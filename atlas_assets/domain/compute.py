@@ -61,8 +61,17 @@ def groups(partitions: Collection[str], inputs: ByPartition) -> Iterator[list[st
         yield group
 
 
+def _rows_by_year(con: Connection, rows: str) -> dict[int, int]:
+    return dict(con.execute(f"SELECT ano, count(*) FROM {rows} GROUP BY ano").fetchall())
+
+
 def sliced_passes(
-    lake: Lake, derivation: Derivation, tables: Mapping[str, Table], touched: Mapping[str, Slices], inputs: ByPartition
+    lake: Lake,
+    derivation: Derivation,
+    tables: Mapping[str, Table],
+    touched: Mapping[str, Slices],
+    inputs: ByPartition,
+    shared: dict[Any, Any],
 ) -> Iterator[tuple[list[str], Slices]]:
     """Each pass scans the tables that are not cut, so the years whose slices are small share one."""
     found = list(groups(touched, inputs))
@@ -73,7 +82,7 @@ def sliced_passes(
             (every := Slices.joined(touched.values())).declare(con)
             for name in derivation.slicing.cut.keys() & derivation.driven_by:
                 rows = every.of(f"({uncut[name]})", derivation.slicing.cut[name], "ano")
-                sizes.update(dict(con.execute(f"SELECT ano, count(*) FROM {rows} GROUP BY ano").fetchall()))
+                sizes.update(once(shared, (rows, every), partial(_rows_by_year, con, rows)))
         found = []
         for year in sorted(years, key=lambda year: sizes[int(year)]):
             if not found or sum(sizes[int(one)] for one in (*found[-1], year)) > _HELD_ROWS:

@@ -73,7 +73,7 @@ class _Work:
         touched = self._touched(before)
         work = list(compute.passes(self.derivation, files.keys() - touched.keys(), self.inputs))
         sliced = {partition: Slices(keys) for partition, keys in touched.items() if keys}
-        work += compute.sliced_passes(self.lake, self.derivation, self.tables, sliced, self.inputs)
+        work += compute.sliced_passes(self.lake, self.derivation, self.tables, sliced, self.inputs, self.shared)
         for group, some in work:
             read, standing = inputs_of(self.inputs, group), self._standing(group, before)
             computed = compute.computed(

@@ -57,11 +57,16 @@ class Facts(Inputs):
         """
         if not self.rows(f"SELECT 1 FROM {due} LIMIT 1"):
             return
-        wanted = f"WHERE evidence_uid IN (SELECT unnest(citados) FROM {due})"
-        found = (self.rows(f"SELECT urn, content_hash, evidence_uid FROM {table} {wanted}") for table in tables)
-        records = {record["evidence_uid"]: record for part in found for record in part}
-        for batch in self.arrow(f"FROM {due} ORDER BY list_sort(citados)").to_batches(10_000):
-            yield from (row | {"citados": [records[uid] for uid in row["citados"] if uid]} for row in batch.to_pylist())
+        records = " UNION ".join(
+            f"(SELECT urn, content_hash, evidence_uid FROM {table} SEMI JOIN citacoes USING (evidence_uid))"
+            for table in tables
+        )
+        rows = self.arrow(f"""
+            WITH citacoes AS MATERIALIZED (SELECT rowid AS linha, unnest(citados) AS evidence_uid FROM {due})
+            SELECT d.* REPLACE (registros AS citados) FROM {due} d JOIN (
+                SELECT linha, list(r) AS registros FROM citacoes JOIN ({records}) r USING (evidence_uid) GROUP BY linha
+            ) ON linha = d.rowid ORDER BY list_sort(d.citados)""")
+        yield from (row for batch in rows.to_batches(1000) for row in batch.to_pylist())
 
     def input_sets(self, table: str, *columns: str) -> dict[tuple[Any, ...], InputSet]:
         """The table's rows grouped by `columns`, each group as one citable input."""

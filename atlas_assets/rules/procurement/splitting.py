@@ -123,11 +123,13 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
     needed = f"(comprador, year({DAY_SQL})) IN (FROM exercicios)"
     declare_waivers(facts, needed)
     _declare_sums(facts, needed)
-    facts.con.execute(f"CREATE TEMP TABLE somas AS FROM ({_SUMS}) WHERE {years}")
+    purchases = Classified(facts, _CASES, _SQL)
+    facts.con.execute(f"""CREATE TEMP TABLE somas AS FROM ({_SUMS}) WHERE {years};
+        DROP TABLE dispensas; DROP TABLE assinados""")
     facts.keep_findings("somas", _SAME_PARTS)
     for row in facts.citing("somas", PURCHASES, CONTRACTS):
         yield _finding(facts, row["partes"], row["citados"])
-    yield from Classified(facts, _CASES, _SQL).summaries(buyer_years(facts, PURCHASES), "contratação(ões)")
+    yield from purchases.summaries(buyer_years(facts, PURCHASES), "contratação(ões)")
 
 
 SPLITTING = Rule(
