@@ -126,10 +126,14 @@ def _as_read(derivation: Derivation, publication: Publication, years: Sequence[s
     return replace(publication, files=tuple(file for file in publication.files if file.role != "coverage"))
 
 
-def _held(con: Connection, sql: str) -> pa.Table | None:
-    """Rules read their slices a dozen times, and each reading of the files costs the whole year."""
+def _held(con: Connection, sql: str, shared: dict[Any, Any]) -> pa.Table | None:
+    """Rules read their slices a dozen times, and each reading of the files costs the whole year.
+
+    What is held stays until the stage ends, so there is room for two of the largest.
+    """
+    room = 2 * _HELD_ROWS - sum(len(rows) for rows in list(shared.values()) if isinstance(rows, pa.Table))
     [(count,)] = con.execute(f"SELECT count(*) FROM ({sql})").fetchall()
-    return con.sql(sql).to_arrow_table() if count <= _HELD_ROWS else None
+    return con.sql(sql).to_arrow_table() if count <= min(_HELD_ROWS, room) else None
 
 
 @contextmanager
@@ -158,7 +162,7 @@ def computed(
         for name in sorted(uncut, key=cut.__contains__):  # a slice may be told by a table that is not cut
             sql = cut.get(name, uncut[name])
             reread = name in cut and derivation.layer == "comparisons"
-            if reread and (rows := once(shared, (sql, slices), partial(_held, con, sql))) is not None:
+            if reread and (rows := once(shared, (sql, slices), partial(_held, con, sql, shared))) is not None:
                 con.register(name, rows)
             else:
                 con.execute(f"CREATE VIEW {name} AS {sql}")

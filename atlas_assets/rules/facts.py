@@ -53,7 +53,7 @@ class Facts(Inputs):
     def citing(self, due: str, *tables: str) -> Iterator[dict[str, Any]]:
         """The rows of `due`, whose `citados` become those records of `tables`, as `Comparison.inputs` takes them.
 
-        Names and hashes are long, so they are looked up for findings alone. A null among the uids is left out.
+        URNs and hashes are long, so they are looked up for findings alone. A null among the uids is left out.
         """
         if not self.rows(f"SELECT 1 FROM {due} LIMIT 1"):
             return

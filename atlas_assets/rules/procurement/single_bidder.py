@@ -58,7 +58,7 @@ def _evaluate(facts: Facts) -> Iterator[Comparison]:
     whole = [f"{body}:{year}" for body, year in bodies if covered.readings(body, date(year, 1, 1))]
     facts.con.execute("CREATE TEMP TABLE completas AS SELECT ?::VARCHAR[] AS listas", [whole])
     tenders = Classified(facts, _CASES, _SQL)
-    yield from (_finding(tenders, row) for row in tenders.findings(RS_TENDERS, _BIDDERS))
+    yield from (_finding(tenders, row) for row in facts.citing("devidos", RS_TENDERS, _BIDDERS))
     yield from tenders.summaries(buyer_years(facts, RS_TENDERS), "licitação(ões)")
 
 

@@ -61,10 +61,9 @@ def _declare_sums(facts: Facts, needed: str) -> None:
 
 
 _SUMS = f"""
-    SELECT comprador, max(ano) AS ano,
-        flatten(list(list_prepend(evidence_uid, contratos))) AS citados, list_sort(list(
-        struct_pack(dia, numero_controle_pncp, parte, teto, ano, ente_codigo, unidade_nome, raiz, contratos, {_UNIT})
-    )) AS partes
+    SELECT comprador, max(ano) AS ano, flatten(list(list_prepend(evidence_uid, contratos))) AS citados,
+        list_sort(list(struct_pack(dia, numero_controle_pncp, parte, teto, ano, ente_codigo, unidade_nome, raiz,
+            contratos, {_UNIT}))) AS partes
     FROM dispensas JOIN (
         SELECT numero_controle_pncp, fornecedor, parte, min(fornecedor_raiz) AS raiz, list(contrato) AS contratos
         FROM parcelas JOIN assinados USING (numero_controle_pncp, fornecedor) GROUP BY ALL) USING (numero_controle_pncp)
@@ -82,6 +81,7 @@ _SQL = f"""
 
 def _finding(facts: Facts, parts: list[dict[str, Any]], cited: list[dict[str, Any]]) -> Comparison:
     first, total, limit = parts[0], Decimal(sum(part["parte"] for part in parts)), max(part["teto"] for part in parts)
+    contracts = (row["urn"] for row in cited if row["evidence_uid"] in first["contratos"])
     return Comparison(
         first["ente_codigo"],
         max(part["ano"] for part in parts),
@@ -92,8 +92,7 @@ def _finding(facts: Facts, parts: list[dict[str, Any]], cited: list[dict[str, An
         scope={
             **{name: first[name] for name in ("orgao_cnpj", "unidade_codigo", "exercicio", "inciso")},
             # A person is named by a contract, since what tells people apart is never published.
-            "fornecedor": first["raiz"]
-            or min(row["urn"] for row in cited if row["evidence_uid"] in first["contratos"]),
+            "fornecedor": first["raiz"] or min(contracts),
         },
         value=total,
         level="achado",
@@ -108,6 +107,9 @@ def _finding(facts: Facts, parts: list[dict[str, Any]], cited: list[dict[str, An
             Step(f"Limite do inciso {first['inciso']}", limit, "BRL"),
         ],
     )
+
+
+_OF_CHANGED_CONTRACTS = f"{PURCHASES} WHERE numero_controle_pncp IN (SELECT numero_controle_compra FROM mudadas)"
 
 
 def _added_to(purchases: str) -> str:
@@ -151,13 +153,5 @@ SPLITTING = Rule(
     driven_by=(PURCHASES,),
     also_reads=(PURCHASES, CONTRACTS),  # a year's last purchases are published in the next
     unit="BRL",
-    slicing=by_buyer(
-        PURCHASES,
-        reach={
-            PURCHASES: _added_to("mudadas"),
-            CONTRACTS: _added_to(
-                f"{PURCHASES} WHERE numero_controle_pncp IN (SELECT numero_controle_compra FROM mudadas)"
-            ),
-        },
-    ),
+    slicing=by_buyer(PURCHASES, reach={PURCHASES: _added_to("mudadas"), CONTRACTS: _added_to(_OF_CHANGED_CONTRACTS)}),
 )

@@ -26,7 +26,7 @@ def _identified(rows: str, root: str, people: str) -> str:
     return f"(SELECT t.*, coalesce({root}, pessoa) AS quem FROM {rows} t LEFT JOIN {people} USING (evidence_uid))"
 
 
-# New files of a register bear on the buyers from those whose sanctions changed, and on those with recent acts.
+# New files of a register bear on the buyers of suppliers whose sanctions changed, and on those with recent acts.
 # An act with no date counts as the earliest, so a register's first complete file bears on every buyer.
 _REACH = " UNION ALL ".join(
     f"""SELECT ano, comprador AS fatia FROM {_identified(acts.table, "fornecedor_raiz", "pessoas")}

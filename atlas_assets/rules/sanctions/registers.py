@@ -39,7 +39,7 @@ NO_HISTORY = Gap(
 
 
 # For a `Slicing.reach`: the last day of which `Registers` says what it said before its files changed. That is a
-# register's last complete reading before the change. It is null when no file changed.
+# register's last complete reading dated before the earliest that changed. It is null when no file changed.
 SETTLED_SQL = f"""(
     SELECT min(dia) FROM (
         SELECT coalesce(max(observado_em)::DATE, DATE '-infinity') AS dia
